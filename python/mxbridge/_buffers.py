@@ -1,0 +1,157 @@
+"""Owns the hand-over of memory: views users' data as NumPy arrays, whose addresses Java then works on.
+
+NumPy, Arrow and DLPack data in the layout that Java needs is never copied. Whoever passes an :func:`address` to Java
+holds the array until the call returns.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_INT64 = np.dtype(np.int64)
+_DLPACK_CPU = 1
+
+
+def address(array: NDArray[Any]) -> int:
+    """Where the first value of an array lies."""
+    return array.ctypes.data
+
+
+def as_keys(data: object, name: str) -> NDArray[np.int64]:
+    """Views integers as contiguous int64. Narrower ones widen, uint64 keeps its bits, and floats are refused."""
+    array = data if type(data) is np.ndarray else _integers(data, name)
+    if array.dtype != _INT64:
+        if array.dtype.kind not in "iu":
+            fix = "use hash_keys for text" if array.dtype.kind in "OSTU" else "read them as int64 at the source"
+            raise ValueError(f"{name} must be integers, got {array.dtype}: {fix}")
+        array = array.view(_INT64) if array.dtype == np.uint64 else array.astype(_INT64, order="C")
+    return _contiguous(array)
+
+
+def as_floats(data: object, name: str, dtype: DTypeLike = np.float32) -> NDArray[Any]:
+    """Views real numbers as a contiguous array of ``dtype``, converting them only if they are anything else."""
+    array = data if type(data) is np.ndarray else as_numpy(data, name)
+    if array.dtype != dtype:
+        if array.dtype.kind not in "fiu":
+            raise ValueError(f"{name} must be real numbers, got {array.dtype}")
+        with np.errstate(over="ignore"):  # what overflows becomes infinite, and is refused as such
+            array = array.astype(dtype, order="C")
+    return _contiguous(array)
+
+
+def as_writable(data: object, name: str, *dtypes: type[np.floating[Any]]) -> NDArray[Any]:
+    """Views memory that Java is to write in place, which therefore cannot be converted."""
+    if not isinstance(data, np.ndarray) and (is_arrow(data) or not hasattr(data, "__dlpack__")):
+        raise ValueError(f"{name} is written in place, so it must be a NumPy array, got {type(data).__name__}")
+    array = as_numpy(data, name)
+    if array.dtype not in dtypes:
+        raise ValueError(f"{name} must be {' or '.join(t.__name__ for t in dtypes)}, got {array.dtype}")
+    flags = array.flags
+    if not (flags.writeable and flags.c_contiguous and flags.aligned):
+        raise ValueError(f"{name} is written in place, so it must be writable and C-contiguous: pass a .copy()")
+    return array
+
+
+def as_numpy(data: object, name: str) -> NDArray[Any]:
+    """Views anything array-like as a NumPy array of its own type. Nulls are refused."""
+    if isinstance(data, np.ndarray):
+        if isinstance(data, np.ma.MaskedArray) and (masked := np.argwhere(np.atleast_1d(data.mask))).size:
+            raise _null_error(name, masked[0][0])
+        return np.asarray(data)
+    if is_arrow(data):
+        return _from_arrow(as_arrow(data, name), name)
+    try:
+        return _from_dlpack(data) if hasattr(data, "__dlpack__") else np.asarray(data)
+    except (BufferError, RuntimeError, TypeError, ValueError) as error:
+        raise ValueError(f"{name} cannot be read as an array: {error}") from None
+
+
+def is_arrow(data: object) -> bool:
+    """Whether this offers Arrow's C interface, as pyarrow, pandas and Polars objects do."""
+    return hasattr(data, "__arrow_c_array__") or hasattr(data, "__arrow_c_stream__")
+
+
+def as_arrow(data: Any, name: str) -> Any:
+    """Views one Arrow column as a ``pyarrow.Array``. Only a column of several chunks is copied."""
+    import pyarrow as pa  # here, so that NumPy users do not wait for the import
+
+    try:
+        if not isinstance(data, pa.Array | pa.ChunkedArray):
+            data = pa.array(data) if hasattr(data, "__arrow_c_array__") else pa.chunked_array(data)
+    except (pa.ArrowException, TypeError, OverflowError) as error:
+        raise ValueError(f"{name} cannot be read as an Arrow column: {error}") from None
+    if isinstance(data, pa.ChunkedArray):
+        data = data.chunk(0) if data.num_chunks == 1 else data.combine_chunks()
+    if isinstance(data, pa.ExtensionArray):
+        data = data.storage
+    return data.dictionary_decode() if pa.types.is_dictionary(data.type) else data
+
+
+def refuse_nulls(column: Any, name: str, values_per_row: int = 1) -> None:
+    """Raises an error that names the first null row of an Arrow array, if it has one."""
+    if column.null_count:
+        raise _null_error(name, column.is_null().index(True).as_py() // values_per_row)
+
+
+def _from_arrow(column: Any, name: str, values_per_row: int = 1) -> NDArray[Any]:
+    import pyarrow as pa
+
+    refuse_nulls(column, name, values_per_row)
+    kind = column.type
+    if pa.types.is_struct(kind):
+        return _stack([_from_arrow(as_arrow(field, name), name, values_per_row) for field in column.flatten()], name)
+    if pa.types.is_fixed_size_list(kind):
+        width = kind.list_size
+    elif pa.types.is_list(kind) or pa.types.is_large_list(kind):
+        width = _common_length(column.value_lengths().to_numpy(), name)
+    else:
+        return np.asarray(column.to_numpy(zero_copy_only=False))
+    # flatten() honours a slice's offset; .values does not.
+    values = _from_arrow(as_arrow(column.flatten(), name), name, values_per_row * max(width, 1))
+    return values.reshape(len(column), width, *values.shape[1:])
+
+
+def _stack(columns: list[NDArray[Any]], name: str) -> NDArray[Any]:
+    if not columns:
+        raise ValueError(f"{name} has no columns")
+    return np.stack(columns, axis=1)
+
+
+def _common_length(lengths: NDArray[Any], name: str) -> int:
+    width = int(lengths[0]) if len(lengths) else 0
+    if (uneven := np.flatnonzero(lengths != width)).size:
+        row = uneven[0]
+        raise ValueError(f"{name} must be lists of one length, but row 0 has {width} and row {row} has {lengths[row]}")
+    return width
+
+
+def _from_dlpack(data: Any) -> NDArray[Any]:
+    if data.__dlpack_device__()[0] != _DLPACK_CPU:
+        raise BufferError("it is not in the CPU's memory")
+    return np.from_dlpack(data)
+
+
+def _integers(data: object, name: str) -> NDArray[Any]:
+    array = as_numpy(data, name)
+    if array.dtype.kind not in "fO" or not isinstance(data, list | tuple | range | int):
+        return array
+    # NumPy reads an empty list, and one that mixes negative ids with ids above 2**63, as floats.
+    values = np.asarray(data, dtype=object)
+    for position, value in np.ndenumerate(values):
+        if value is None:
+            raise _null_error(name, position[0])
+        if not isinstance(value, int | np.integer) or not -(2**63) <= value < 2**64:
+            raise ValueError(f"{name} must be 64-bit integers, got {value!r}")
+    return np.array([int(value) % 2**64 for value in values.flat], dtype=np.uint64).reshape(values.shape)
+
+
+def _contiguous(array: NDArray[Any]) -> NDArray[Any]:
+    flags = array.flags
+    return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
+
+
+def _null_error(name: str, row: int) -> ValueError:
+    return ValueError(f"{name} has a null at row {row}: drop or fill the nulls first")

@@ -1,0 +1,16 @@
+"""The exceptions that users catch by name."""
+
+
+class DivergenceError(ArithmeticError):
+    """Training produced a value that is not finite.
+
+    A table keeps the old weight and slots of each such value, and applies the rest of the batch.
+    """
+
+
+class TableFullError(MemoryError):
+    """A batch would take a table past its ``max_bytes``. The table is unchanged."""
+
+
+class JvmError(RuntimeError):
+    """The JVM is missing, too old, or cannot be used from this process. The message gives the fix."""

@@ -1,0 +1,186 @@
+"""Owns the JVM: starts it, finds its classes, and turns its exceptions into Python's.
+
+Every call into Java goes inside ``with calling:``, on a class from :func:`java_class` or :func:`bridge`.
+"""
+
+from __future__ import annotations
+
+import faulthandler
+import functools
+import os
+import signal
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from types import TracebackType
+from typing import Any
+
+import jpype
+import jpype.config
+
+from mxbridge._errors import DivergenceError, JvmError, TableFullError
+from mxbridge._runtime import find_runtime
+
+JARS = Path(__file__).parent / "_jars"
+
+# The first of an exception's Java classes that is listed here decides. Any other is a fault, and keeps its trace.
+_PYTHON_ERRORS: dict[str, type[BaseException]] = {
+    "io.mxbridge.table.DivergenceException": DivergenceError,
+    "io.mxbridge.table.TableFullException": TableFullError,
+    "io.mxbridge.table.InvalidFileException": ValueError,
+    "java.lang.IllegalArgumentException": ValueError,
+    "java.lang.IllegalStateException": ValueError,
+    "java.lang.OutOfMemoryError": MemoryError,
+    "java.util.concurrent.TimeoutException": TimeoutError,
+    "java.nio.file.NoSuchFileException": FileNotFoundError,
+    "java.nio.file.AccessDeniedException": PermissionError,
+    "java.io.IOException": OSError,
+}
+
+_starting = threading.RLock()
+_ready = False
+_forked = False
+
+
+def start_jvm(*jvm_args: str, classpath: Iterable[str | os.PathLike[str]] = (), threads: int | None = None) -> None:
+    """Starts the JVM. Optional: the first use of mxbridge starts it with no extra arguments.
+
+    Args:
+        jvm_args: Flags for the JVM, such as ``"-Xmx1g"``. They override ours, and need a JVM that has not started.
+        classpath: More jars or folders of classes. ``CLASSPATH`` is kept as well.
+        threads: How many threads a large batch may use. The default is one for each core. It can be changed at any
+            time by calling this again, and results do not depend on it.
+    """
+    if threads is not None and (isinstance(threads, bool) or not isinstance(threads, int) or not 1 <= threads <= 1024):
+        raise ValueError(f"threads must be None or an integer in [1, 1024], got {threads!r}")
+    for flag in jvm_args:
+        if not isinstance(flag, str) or not flag.startswith("-"):
+            raise ValueError(f"jvm_args must be flags such as '-Xmx1g', got {flag!r}")
+    paths = [classpath] if isinstance(classpath, str | os.PathLike) else classpath
+    extra = [Path(path).absolute() for path in paths]
+
+    global _ready
+    with _starting, calling:
+        if jvm_args and jpype.isJVMStarted():
+            raise JvmError("the JVM is already running, so it cannot take flags: call start_jvm before any other use")
+        for path in extra if _ready else [*_jars(), *extra]:
+            jpype.addClassPath(path)
+        if not jpype.isJVMStarted():
+            _launch(jvm_args)
+        if not _ready:
+            _keep_signal_handlers()
+            jpype.JClass("io.mxbridge.bridge.Host").prepare()
+            _ready = True
+        if threads is not None:
+            bridge("Host").setThreads(threads)
+
+
+def info() -> dict[str, Any]:
+    """What is running: ``"java"``, ``"nd4j"``, ``"kernel"`` (``"simd"`` or ``"scalar"``) and ``"threads"``."""
+    with calling:
+        host = bridge("Host")
+        return {
+            "java": str(host.javaVersion()),
+            "nd4j": str(host.nd4jVersion()),
+            "kernel": str(host.kernel()),
+            "threads": int(host.threads()),
+        }
+
+
+@functools.cache
+def java_class(name: str) -> Any:
+    """Returns a Java class by its full name, starting the JVM if need be."""
+    if not _ready:
+        start_jvm()
+    return jpype.JClass(name)
+
+
+def bridge(name: str) -> Any:
+    """Returns a class of the package ``io.mxbridge.bridge``."""
+    return java_class(f"io.mxbridge.bridge.{name}")
+
+
+def is_usable() -> bool:
+    """Whether a finalizer may still call into Java."""
+    return _ready and not _forked and bool(jpype.isJVMStarted())
+
+
+class _Calling:
+    """Refuses a call that would hang, and gives users' mistakes Python's types with no Java trace."""
+
+    def __enter__(self) -> None:
+        if _forked:
+            raise JvmError(
+                "this process was forked after the JVM started, and a JVM does not survive fork: "
+                "use the 'spawn' start method, as in multiprocessing.get_context('spawn')"
+            )
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: TracebackType | None) -> None:
+        if error is None:
+            return
+        if _ready and not jpype.isJVMStarted():
+            raise _stopped() from None
+        if isinstance(error, jpype.JException) and (translated := _translate(error)) is not None:
+            raise translated from None
+
+
+calling = _Calling()
+
+
+def _translate(error: Any) -> BaseException | None:
+    if isinstance(error, java_class("java.io.UncheckedIOException")):
+        error = error.getCause()
+    kind = error.getClass()
+    while kind is not None:
+        if python_type := _PYTHON_ERRORS.get(str(kind.getName())):
+            return python_type(str(error.getMessage()))
+        kind = kind.getSuperclass()
+    return None
+
+
+def _jars() -> list[Path]:
+    jars = sorted(JARS.glob("*.jar"))
+    if not jars:
+        raise JvmError(f"the jars are missing from {JARS}: reinstall mxbridge, or run 'make jars' in a checkout")
+    return jars
+
+
+def _launch(jvm_args: Iterable[str]) -> None:
+    runtime = find_runtime()
+    # Disabling it later, as pytest does on exit, would put back a handler from before the JVM's.
+    faulthandler.disable()
+    interrupt_handler = signal.getsignal(signal.SIGINT)
+    try:
+        # -Xrs leaves SIGINT and SIGTERM to Python, which acts on them between two batches.
+        jpype.startJVM("-Xrs", *runtime.flags(), *jvm_args, jvmpath=runtime.library, interrupt=False)
+    except (OSError, RuntimeError) as error:
+        if "restarted" in str(error):
+            raise _stopped() from None
+        raise JvmError(f"the JVM at {runtime.home} did not start: {error}") from None
+    if interrupt_handler is not None and threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, interrupt_handler)
+
+
+def _keep_signal_handlers() -> None:
+    """The JVM raises and handles SIGSEGV in normal work, so replacing its handler ends the process soon after."""
+
+    def leave_alone(*args: object, **kwargs: object) -> None:
+        """Does nothing: the JVM of mxbridge needs its own handlers, and reports crashes itself."""
+
+    faulthandler.enable = faulthandler.disable = leave_alone
+
+
+def _stopped() -> JvmError:
+    return JvmError("the JVM was shut down, and cannot restart: remove jpype.shutdownJVM(), or use a new process")
+
+
+def _after_fork() -> None:
+    global _forked, _starting
+    _starting = threading.RLock()
+    if jpype.isJVMStarted():
+        _forked = True
+        jpype.config.onexit = False  # shutting down waits for JVM threads that the child does not have
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_after_fork)

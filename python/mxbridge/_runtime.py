@@ -1,0 +1,82 @@
+"""Finds a Java runtime, and chooses flags that it accepts.
+
+A flag or module that a runtime does not know kills the process that embeds it, so everything is settled beforehand
+from the runtime's ``release`` file.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import jpype
+
+from mxbridge._errors import JvmError
+
+OLDEST_JAVA = 17
+VECTOR_MODULE = "jdk.incubator.vector"
+
+_LIBRARIES = ("lib/server/libjvm.so", "lib/server/libjvm.dylib", "bin/server/jvm.dll")
+_FIX = f"install a JDK, {OLDEST_JAVA} or newer, and point JAVA_HOME at it"
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """A Java installation that mxbridge can embed."""
+
+    home: Path
+    library: Path
+    version: int
+    modules: frozenset[str]
+
+    def flags(self) -> list[str]:
+        """The flags that mxbridge wants and this runtime accepts."""
+        # JavaCPP otherwise caps the whole process, NumPy and our tables included, at a multiple of -Xmx.
+        flags = ["-Dorg.bytedeco.javacpp.maxbytes=0", "-Dorg.bytedeco.javacpp.maxphysicalbytes=0"]
+        if VECTOR_MODULE in self.modules:
+            flags.append(f"--add-modules={VECTOR_MODULE}")
+        if self.version >= 22:
+            flags.append("--enable-native-access=ALL-UNNAMED")
+        if self.version >= 23:
+            flags.append("--sun-misc-unsafe-memory-access=allow")
+        return flags
+
+
+def find_runtime() -> Runtime:
+    """Returns the runtime at ``JAVA_HOME`` or, where that is not set, the first usable one on this machine."""
+    if chosen := os.environ.get("JAVA_HOME"):
+        return _inspect(Path(chosen), f"JAVA_HOME ({chosen})")
+    refusals = []
+    for home in _likely_homes():
+        try:
+            return _inspect(home, str(home))
+        except JvmError as refusal:
+            refusals.append(refusal)
+    raise refusals[0] if refusals else JvmError(f"no Java runtime found: {_FIX}")
+
+
+def _likely_homes() -> Iterator[Path]:
+    if java := shutil.which("java"):
+        yield Path(java).resolve().parent.parent
+    try:
+        yield Path(jpype.getDefaultJVMPath()).parents[2]
+    except Exception:  # JPype's search raises a different type on each platform
+        return
+
+
+def _inspect(home: Path, where: str) -> Runtime:
+    try:
+        release = dict(re.findall(r'^(\w+)="(.*)"', (home / "release").read_text(errors="replace"), re.MULTILINE))
+    except OSError:
+        release = {}
+    found = re.match(r"(?:1\.)?(\d+)", release.get("JAVA_VERSION", ""))
+    if found and int(found[1]) < OLDEST_JAVA:
+        raise JvmError(f"{where} is Java {found[1]}, which is too old: {_FIX}")
+    library = next((home / name for name in _LIBRARIES if (home / name).is_file()), None)
+    if not found or library is None:
+        raise JvmError(f"{where} holds no Java runtime: {_FIX}")
+    return Runtime(home, library, int(found[1]), frozenset(release.get("MODULES", "").split()))
