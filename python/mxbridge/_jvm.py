@@ -31,6 +31,7 @@ _PYTHON_ERRORS: dict[str, type[BaseException]] = {
     "java.lang.IllegalArgumentException": ValueError,
     "java.lang.IllegalStateException": ValueError,
     "java.lang.OutOfMemoryError": MemoryError,
+    "io.mxbridge.coding.runner.DeadlineException": TimeoutError,
     "java.util.concurrent.TimeoutException": TimeoutError,
     "java.nio.file.NoSuchFileException": FileNotFoundError,
     "java.nio.file.AccessDeniedException": PermissionError,

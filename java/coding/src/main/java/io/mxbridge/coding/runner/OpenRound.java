@@ -1,0 +1,150 @@
+package io.mxbridge.coding.runner;
+
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
+
+/**
+ * A round in progress. Back ends only add to its queue, since Spark calls them from its scheduler's loop; every decision
+ * is made on the caller's thread. The queue dies with the round, so a late answer cannot reach the next one.
+ */
+final class OpenRound<D, R> implements Backend.Listener<R> {
+    private static final int MAX_FAILURES = 3;
+
+    private final Backend<D> backend;
+    private final RoundPolicy policy;
+    private final long number;
+    private final Predicate<BitSet> enough;
+    private final Task<D, R> task;
+
+    private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
+    private final List<Runnable> cancellations = new ArrayList<>();
+    private final SortedMap<Integer, R> answers = new TreeMap<>();
+    private final BitSet arrived = new BitSet();
+    private final BitSet hopeful = new BitSet();
+    private final int[] failures;
+    private Throwable lastFailure;
+    private int relaunches;
+    private boolean done;
+
+    OpenRound(Backend<D> backend, RoundPolicy policy, long number, Predicate<BitSet> enough, Task<D, R> task) {
+        this.backend = backend;
+        this.policy = policy;
+        this.number = number;
+        this.enough = enough;
+        this.task = task;
+        this.failures = new int[backend.count()];
+        hopeful.set(0, backend.count());
+    }
+
+    Round<R> await() {
+        long deadline = policy.deadline().toNanos();
+        long relaunch = policy.relaunchAfter().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+        long start = System.nanoTime();
+        try {
+            launch(pending(), 0);
+            while (!done) {
+                long left = Math.min(deadline, relaunch) - (System.nanoTime() - start);
+                Runnable event = events.poll(left, TimeUnit.NANOSECONDS);
+                if (event != null) {
+                    event.run();
+                } else if (relaunch < deadline) {
+                    relaunch = Long.MAX_VALUE;
+                    launch(pending(), 1);
+                } else {
+                    throw overdue();
+                }
+            }
+            return new Round<>(answers, Duration.ofNanos(System.nanoTime() - start), relaunches);
+        } catch (InterruptedException interrupted) {
+            Thread.currentThread().interrupt();
+            throw new CancellationException("interrupted while waiting for workers " + pending());
+        } finally {
+            cancellations.forEach(Runnable::run);
+        }
+    }
+
+    @Override
+    public void answered(int worker, R answer) {
+        events.add(() -> accept(worker, answer));
+    }
+
+    @Override
+    public void failed(int worker, Throwable cause) {
+        events.add(() -> retry(worker, cause));
+    }
+
+    private void launch(BitSet workers, int attempt) {
+        Task<D, R> delayed = new DelayedTask<>(task, policy.delays(), number, attempt);
+        cancellations.add(backend.launch(workers, attempt > 0, delayed, this));
+        relaunches += attempt > 0 ? workers.cardinality() : 0;
+    }
+
+    private void accept(int worker, R answer) {
+        if (arrived.get(worker)) {
+            return;
+        }
+        arrived.set(worker);
+        hopeful.set(worker);
+        answers.put(worker, answer);
+        done = enough.test((BitSet) arrived.clone());
+        if (!done && pending().isEmpty()) {
+            throw hopeless();
+        }
+    }
+
+    private void retry(int worker, Throwable cause) {
+        if (arrived.get(worker)) {
+            return;
+        }
+        lastFailure = cause;
+        if (++failures[worker] < MAX_FAILURES) {
+            BitSet one = new BitSet();
+            one.set(worker);
+            launch(one, failures[worker]);
+            return;
+        }
+        hopeful.clear(worker);
+        if (!enough.test((BitSet) hopeful.clone())) {
+            throw hopeless();
+        }
+    }
+
+    private BitSet pending() {
+        BitSet pending = (BitSet) hopeful.clone();
+        pending.andNot(arrived);
+        return pending;
+    }
+
+    private IllegalStateException hopeless() {
+        BitSet lost = (BitSet) hopeful.clone();
+        lost.flip(0, backend.count());
+        if (lost.isEmpty()) {
+            return new IllegalStateException("all " + backend.count() + " workers answered, and that was not enough");
+        }
+        return new IllegalStateException(
+                "the task failed %d times on workers %s, and the others are not enough: %s"
+                        .formatted(MAX_FAILURES, lost, lastFailure),
+                lastFailure);
+    }
+
+    private DeadlineException overdue() {
+        String message = "only %d of %d workers answered within the deadline of %s s, and workers %s did not: "
+                        .formatted(
+                                arrived.cardinality(),
+                                backend.count(),
+                                policy.deadline().toMillis() / 1e3,
+                                pending())
+                + "raise the deadline, or allow for more stragglers";
+        return new DeadlineException(
+                lastFailure == null ? message : message + " (a task also failed: " + lastFailure + ")", lastFailure);
+    }
+}

@@ -1,0 +1,57 @@
+package io.mxbridge.coding.runner;
+
+import java.util.BitSet;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/** Gives each task a thread of its own, so that a straggler never holds up another worker or the next round. */
+final class ThreadBackend<D> implements Backend<D> {
+    private final List<D> data;
+    private final ExecutorService threads = Executors.newCachedThreadPool(work -> {
+        Thread thread = new Thread(work, "mxbridge-worker");
+        thread.setDaemon(true);
+        return thread;
+    });
+
+    ThreadBackend(List<D> data) {
+        this.data = List.copyOf(data);
+    }
+
+    @Override
+    public int count() {
+        return data.size();
+    }
+
+    @Override
+    public <R> Runnable launch(BitSet workers, boolean again, Task<D, R> task, Listener<R> listener) {
+        AtomicBoolean cancelled = new AtomicBoolean();
+        workers.stream()
+                .forEach(index -> threads.execute(() -> {
+                    try {
+                        listener.answered(index, task.run(new LocalWorker<>(index, data.get(index), cancelled)));
+                    } catch (Throwable failure) {
+                        listener.failed(index, failure);
+                    }
+                }));
+        return () -> cancelled.set(true);
+    }
+
+    @Override
+    public void close() {
+        threads.shutdown();
+    }
+
+    private record LocalWorker<D>(int index, D data, AtomicBoolean cancelled) implements Worker<D> {
+        @Override
+        public int restarts() {
+            return 0;
+        }
+
+        @Override
+        public boolean isCancelled() {
+            return cancelled.get();
+        }
+    }
+}

@@ -1,0 +1,29 @@
+package io.mxbridge.coding.runner;
+
+import java.util.concurrent.CancellationException;
+
+/**
+ * One worker, as a running task sees it.
+ *
+ * @param <D> the data that it holds
+ */
+public interface Worker<D> {
+    /** Its number, from 0. */
+    int index();
+
+    /** Its resident data. */
+    D data();
+
+    /** How many times the back end has itself restarted or copied this task, as Spark does when it speculates. */
+    int restarts();
+
+    /** Whether the round has ended without this answer. */
+    boolean isCancelled();
+
+    /** Ends the task if its answer is no longer wanted. Nothing interrupts a task, so a long one calls this often. */
+    default void stopIfCancelled() {
+        if (isCancelled()) {
+            throw new CancellationException();
+        }
+    }
+}

@@ -1,0 +1,101 @@
+package io.mxbridge.coding.runner;
+
+import java.util.BitSet;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Predicate;
+
+/**
+ * Workers that each hold their own data, and answer rounds of tasks. One thread at a time may use it.
+ *
+ * <pre>{@code
+ * try (Workers<double[]> workers = Workers.onThreads(blocks, RoundPolicy.defaults())) {
+ *     Round<Double> round = workers.first(6, worker -> Arrays.stream(worker.data()).sum());
+ * }
+ * }</pre>
+ *
+ * @param <D> the data that one worker holds
+ */
+public final class Workers<D> implements AutoCloseable {
+    /** The most workers there can be. */
+    public static final int MAX_COUNT = 1024;
+
+    private final Backend<D> backend;
+    private final RoundPolicy policy;
+    private long rounds;
+    private boolean closed;
+
+    private Workers(Backend<D> backend, RoundPolicy policy) {
+        this.backend = backend;
+        this.policy = Objects.requireNonNull(policy, "policy");
+    }
+
+    /** One worker for each element of {@code data}, on threads of this process. */
+    public static <D> Workers<D> onThreads(List<D> data, RoundPolicy policy) {
+        checkCount(data.size());
+        return on(new ThreadBackend<>(data), policy);
+    }
+
+    /** Workers on any back end, which they close when they are closed. */
+    public static <D> Workers<D> on(Backend<D> backend, RoundPolicy policy) {
+        return new Workers<>(backend, policy);
+    }
+
+    /** Refuses a number of workers outside [1, {@link #MAX_COUNT}]. */
+    public static void checkCount(int count) {
+        if (count < 1 || count > MAX_COUNT) {
+            throw new IllegalArgumentException("workers must be in [1, " + MAX_COUNT + "], got " + count);
+        }
+    }
+
+    /** How many workers there are. */
+    public int count() {
+        return backend.count();
+    }
+
+    /**
+     * Sends a task to every worker, takes answers until there are enough, and cancels the rest. A task that throws is
+     * tried three times.
+     *
+     * @param enough tests the set of workers that have answered, on the calling thread
+     * @throws DeadlineException if there are too few answers by the deadline
+     * @throws IllegalStateException if so many tasks keep failing that there can never be enough
+     */
+    public <R> Round<R> until(Predicate<BitSet> enough, Task<D, R> task) {
+        return run(policy, rounds++, enough, task);
+    }
+
+    /** A round that ends with the first {@code k} answers. */
+    public <R> Round<R> first(int k, Task<D, R> task) {
+        if (k < 1 || k > count()) {
+            throw new IllegalArgumentException("k must be in [1, " + count() + "], the number of workers, got " + k);
+        }
+        return until(arrived -> arrived.cardinality() >= k, task);
+    }
+
+    /**
+     * Asks every worker, for setting up. Injected delays do not apply, and it does not count as a round.
+     *
+     * @return the answers, in the workers' order
+     */
+    public <R> List<R> survey(Task<D, R> task) {
+        Round<R> round = run(policy.withDelays(Delays.none()), rounds, all -> all.cardinality() == count(), task);
+        return round.answers().values().stream().toList();
+    }
+
+    /** Releases the workers and their data. */
+    @Override
+    public void close() {
+        if (!closed) {
+            closed = true;
+            backend.close();
+        }
+    }
+
+    private <R> Round<R> run(RoundPolicy rules, long round, Predicate<BitSet> enough, Task<D, R> task) {
+        if (closed) {
+            throw new IllegalStateException("these workers are closed");
+        }
+        return new OpenRound<>(backend, rules, round, enough, task).await();
+    }
+}

@@ -1,0 +1,69 @@
+"""How long a round of workers waits, and which of them are slowed on purpose."""
+
+from __future__ import annotations
+
+import numbers
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from mxbridge._buffers import as_floats
+from mxbridge._jvm import java_class
+
+_YEAR = 365 * 24 * 3600
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class RoundPolicy:
+    """How long a round waits for its workers, and what it does meanwhile.
+
+    Args:
+        deadline: Seconds after which a round with too few answers raises ``TimeoutError``.
+        relaunch_after: Seconds after which each unfinished task is started a second time. The first copy to finish
+            counts.
+        delays: Injected stragglers, for tests and benchmarks: the seconds that a worker sleeps before its task, with
+            ``math.inf`` for one that never answers. Give ``{worker: seconds}``, one value for each worker, or an array
+            of rounds × workers, which repeats. A relaunched task stands for another machine, and sleeps only if its
+            worker never answers.
+    """
+
+    deadline: float = 600.0
+    relaunch_after: float | None = None
+    delays: Mapping[int, float] | ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        _check_seconds("deadline", self.deadline)
+        if self.relaunch_after is not None:
+            _check_seconds("relaunch_after", self.relaunch_after)
+
+
+def java_policy(policy: RoundPolicy | None, workers: int, find_class: Callable[[str], Any] = java_class) -> Any:
+    """Builds the Java form of a policy, in the JVM whose classes ``find_class`` returns."""
+    policy = RoundPolicy() if policy is None else policy
+    if not isinstance(policy, RoundPolicy):
+        raise ValueError(f"policy must be a RoundPolicy or None, got {policy!r}")
+    table = _delay_table(policy.delays, workers)
+    return find_class("io.mxbridge.bridge.Rounds").policy(
+        float(policy.deadline), float(policy.relaunch_after or 0), table.astype("<f8").tobytes(), len(table)
+    )
+
+
+def _delay_table(delays: Mapping[int, float] | ArrayLike | None, workers: int) -> NDArray[np.float64]:
+    if delays is None:
+        delays = {}
+    if isinstance(delays, Mapping):
+        if unknown := [worker for worker in delays if worker not in range(workers)]:
+            raise ValueError(f"delays must name workers in [0, {workers - 1}], got {unknown[0]!r}")
+        delays = [delays.get(worker, 0.0) for worker in range(workers)]
+    table = np.atleast_2d(as_floats(delays, "delays", np.float64))
+    if table.shape[1:] != (workers,) or not len(table):
+        raise ValueError(f"delays must have shape ({workers},) or (rounds, {workers}), got {np.shape(delays)}")
+    return table
+
+
+def _check_seconds(name: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) <= _YEAR:
+        raise ValueError(f"{name} must be seconds, above 0 and at most a year, got {value!r}")
