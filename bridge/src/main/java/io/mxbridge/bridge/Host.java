@@ -1,7 +1,13 @@
 package io.mxbridge.bridge;
 
+import io.mxbridge.internal.Parallel;
+import io.mxbridge.internal.kernel.Kernels;
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.Properties;
 import org.deeplearning4j.config.DL4JClassLoading;
 import org.nd4j.common.config.ND4JClassLoading;
+import org.nd4j.linalg.factory.Nd4j;
 
 /** The JVM as its Python host sees it. */
 public final class Host {
@@ -15,5 +21,36 @@ public final class Host {
         ClassLoader ours = Host.class.getClassLoader();
         ND4JClassLoading.setNd4jClassloader(ours);
         DL4JClassLoading.setDl4jClassloader(ours);
+    }
+
+    public static String javaVersion() {
+        return System.getProperty("java.version");
+    }
+
+    public static String nd4jVersion() throws IOException {
+        try (InputStream pom = Nd4j.class.getResourceAsStream("/META-INF/maven/org.nd4j/nd4j-api/pom.properties")) {
+            Properties properties = new Properties();
+            if (pom != null) {
+                properties.load(pom);
+            }
+            return properties.getProperty("version", "unknown");
+        }
+    }
+
+    public static String kernel() {
+        return Kernels.isSimd() ? "simd" : "scalar";
+    }
+
+    /** Null where SIMD is available. */
+    public static String whyNoSimd() {
+        return Kernels.whyNoSimd().orElse(null);
+    }
+
+    public static int threads() {
+        return Parallel.threads();
+    }
+
+    public static void setThreads(int threads) {
+        Parallel.setThreads(threads);
     }
 }

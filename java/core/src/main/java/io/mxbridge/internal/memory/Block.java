@@ -1,0 +1,55 @@
+package io.mxbridge.internal.memory;
+
+import java.util.concurrent.atomic.AtomicLong;
+
+/** Owned off-heap memory that starts on a cache line and can be enlarged. Not thread-safe. */
+public class Block implements AutoCloseable {
+    private static final AtomicLong LIVE_BYTES = new AtomicLong();
+
+    private long allocation;
+    private long address;
+    private long bytes;
+
+    /** Creates a block that holds nothing yet. */
+    public Block() {}
+
+    /** Creates a block of uninitialised memory. */
+    public Block(long bytes) {
+        reserveBytes(bytes);
+    }
+
+    /** The bytes that all open blocks hold. */
+    public static long liveBytes() {
+        return LIVE_BYTES.get();
+    }
+
+    public final long address() {
+        return address;
+    }
+
+    public final long bytes() {
+        return bytes;
+    }
+
+    /** Makes the block at least this large, and returns its address. Growing loses the contents. */
+    public final long reserveBytes(long wanted) {
+        if (wanted > bytes) {
+            close();
+            allocation = Memory.UNSAFE.allocateMemory(wanted + Memory.LINE);
+            address = Memory.alignUp(allocation, Memory.LINE);
+            bytes = wanted;
+            LIVE_BYTES.addAndGet(wanted);
+        }
+        return address;
+    }
+
+    /** Returns the memory. The block is then empty, and may be used again. */
+    @Override
+    public final void close() {
+        if (allocation != 0) {
+            Memory.UNSAFE.freeMemory(allocation);
+            LIVE_BYTES.addAndGet(-bytes);
+            allocation = address = bytes = 0;
+        }
+    }
+}

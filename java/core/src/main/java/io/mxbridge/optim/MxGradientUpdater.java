@@ -1,0 +1,198 @@
+package io.mxbridge.optim;
+
+import io.mxbridge.internal.Internal;
+import io.mxbridge.internal.kernel.DenseStep;
+import io.mxbridge.internal.kernel.Kernel;
+import io.mxbridge.internal.kernel.Kernel.Mode;
+import io.mxbridge.internal.kernel.Kernels;
+import io.mxbridge.internal.memory.DenseView;
+import io.mxbridge.internal.memory.NdArrays;
+import java.lang.ref.Reference;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.indexing.NDArrayIndex;
+import org.nd4j.linalg.learning.GradientUpdater;
+
+/**
+ * Runs an {@link MxOptimizer} on dense float32 or float64 arrays.
+ *
+ * <p>The caller owns the state, which is one slot after another with nothing else. As in DL4J, gradients and results
+ * are not checked for NaN. An updater is for one thread at a time.
+ */
+public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
+    private final MxOptimizer config;
+    private List<INDArray> slots = List.of();
+    /** The order, 'c' or 'f', in which the slots lie, and in which other arrays are therefore walked. */
+    private char order = 'c';
+
+    MxGradientUpdater(MxOptimizer config) {
+        this.config = config;
+    }
+
+    @Override
+    public MxOptimizer getConfig() {
+        return config;
+    }
+
+    @Override
+    public Map<String, INDArray> getState() {
+        Map<String, INDArray> state = new LinkedHashMap<>();
+        for (int slot = 0; slot < slots.size(); slot++) {
+            state.put(config.slotNames().get(slot), slots.get(slot));
+        }
+        return state;
+    }
+
+    @Override
+    public void setState(Map<String, INDArray> stateMap, boolean initialize) {
+        Set<String> given = stateMap == null ? Set.of() : stateMap.keySet();
+        if (!given.equals(Set.copyOf(config.slotNames()))) {
+            throw new IllegalArgumentException(
+                    "the state must have the slots " + config.slotNames() + ", got " + given);
+        }
+        List<INDArray> arrays =
+                config.slotNames().stream().map(name -> stateMap.get(name)).toList();
+        adopt(arrays, arrays.stream().allMatch(array -> NdArrays.isDense(array, 'c')) ? 'c' : 'f', initialize);
+    }
+
+    /** Takes a vector of {@code stateSize} values. With a null shape, each slot is a vector too. */
+    @Override
+    public void setStateViewArray(INDArray viewArray, long[] gradientShape, char gradientOrder, boolean initialize) {
+        int count = config.slotNames().size();
+        List<INDArray> arrays = new ArrayList<>();
+        if (count > 0) {
+            long length = NdArrays.requireLive(viewArray, "the state view").length() / count;
+            if (length * count != viewArray.length() || !NdArrays.isDense(viewArray, 'c')) {
+                throw new IllegalArgumentException("the state view must be a contiguous vector that splits into "
+                        + count + " slots, got shape " + Arrays.toString(viewArray.shape()));
+            }
+            INDArray flat = viewArray.reshape('c', viewArray.length());
+            for (int slot = 0; slot < count; slot++) {
+                INDArray values = flat.get(NDArrayIndex.interval(slot * length, (slot + 1) * length));
+                arrays.add(gradientShape == null ? values : values.reshape(gradientOrder, gradientShape));
+            }
+        }
+        adopt(arrays, gradientOrder, initialize);
+    }
+
+    /**
+     * Replaces the gradient by the update, which the caller subtracts from the weights.
+     *
+     * @throws IllegalStateException if the optimizer needs the weights and no {@link WeightBinding} has posted them
+     */
+    @Override
+    public void applyUpdater(INDArray gradient, int iteration, int epoch) {
+        Map<Long, WeightBinding.Post> posts = WeightBinding.take();
+        requireFit(gradient, "the gradient");
+        Kernel kernel = kernel(gradient.dataType(), Mode.TO_UPDATE, iteration, epoch);
+        List<WeightBinding.Post> tiles = config.needsWeights() ? tiles(gradient, posts) : List.of();
+        int width = gradient.dataType().width();
+        try (DenseView update = DenseView.writing(gradient, "the gradient", order)) {
+            if (tiles.isEmpty()) {
+                run(kernel, 0, update.address(), 0, gradient.length() * width);
+            }
+            long offset = 0;
+            for (WeightBinding.Post tile : tiles) {
+                long bytes = tile.weights().length() * width;
+                try (DenseView weights = DenseView.reading(tile.weights(), "the weights", order)) {
+                    run(kernel, weights.address(), update.address() + offset, offset, bytes);
+                }
+                offset += bytes;
+            }
+        }
+    }
+
+    /** Updates the weights in place, in one pass that leaves the gradient as it is. This needs no binding. */
+    public void applyToWeights(INDArray weights, INDArray gradient, int iteration, int epoch) {
+        requireFit(weights, "the weights");
+        NdArrays.requireLive(gradient, "the gradient");
+        if (gradient.dataType() != weights.dataType() || !Arrays.equals(gradient.shape(), weights.shape())) {
+            throw new IllegalArgumentException(
+                    "the gradient must be " + describe(weights) + " like the weights, got " + describe(gradient));
+        }
+        try (DenseView w = DenseView.writing(weights, "the weights", order);
+                DenseView g = DenseView.reading(gradient, "the gradient", order)) {
+            applyToWeights(w.address(), g.address(), weights.dataType(), weights.length(), iteration, epoch);
+        }
+    }
+
+    /** The same on raw memory, whose type and length must be those of the slots. */
+    @Internal
+    public void applyToWeights(long weights, long gradient, DataType type, long length, long iteration, int epoch) {
+        run(kernel(type, Mode.IN_PLACE, iteration, epoch), weights, gradient, 0, length * type.width());
+    }
+
+    private Kernel kernel(DataType type, Mode mode, long iteration, int epoch) {
+        double rate = config.getLearningRate((int) Math.min(iteration, Integer.MAX_VALUE), epoch);
+        return Kernels.of(config.rule(rate, iteration + 1), type, mode);
+    }
+
+    private void run(Kernel kernel, long weights, long gradient, long slotOffset, long bytes) {
+        DenseStep.run(kernel, weights, gradient, slotAddress(0) + slotOffset, slotAddress(1) + slotOffset, bytes);
+        Reference.reachabilityFence(this);
+    }
+
+    private long slotAddress(int slot) {
+        return slot < slots.size() ? NdArrays.address(slots.get(slot), "the state") : 0;
+    }
+
+    /** The posts that cover the gradient exactly, in order. */
+    private List<WeightBinding.Post> tiles(INDArray gradient, Map<Long, WeightBinding.Post> posts) {
+        List<WeightBinding.Post> tiles = new ArrayList<>();
+        long start = NdArrays.address(gradient, "the gradient");
+        for (long covered = 0; covered < gradient.length(); ) {
+            WeightBinding.Post post =
+                    posts.get(start + covered * gradient.dataType().width());
+            if (post == null
+                    || post.weights().dataType() != gradient.dataType()
+                    || post.weights().length() != post.gradient().length()
+                    || covered + post.weights().length() > gradient.length()) {
+                throw new IllegalStateException(config.getName()
+                        + " needs the weights, which DL4J does not give an updater: call MxUpdaters.install(conf)");
+            }
+            tiles.add(post);
+            covered += post.weights().length();
+        }
+        return tiles;
+    }
+
+    private void adopt(List<INDArray> arrays, char arrayOrder, boolean initialize) {
+        for (INDArray array : arrays) {
+            DataType type = NdArrays.requireLive(array, "the state").dataType();
+            if (type != DataType.FLOAT && type != DataType.DOUBLE) {
+                throw new IllegalArgumentException("the state must be FLOAT or DOUBLE, got " + type);
+            }
+            if (!NdArrays.isDense(array, arrayOrder) || !describe(array).equals(describe(arrays.get(0)))) {
+                throw new IllegalArgumentException("the slots must be contiguous, and alike in type, shape and order");
+            }
+        }
+        slots = arrays;
+        order = arrayOrder;
+        for (int slot = 0; initialize && slot < slots.size(); slot++) {
+            INDArray values = slots.get(slot);
+            double initial = config.initialSlotValue(slot);
+            boolean underflows = values.dataType() == DataType.FLOAT && initial > 0 && initial < Float.MIN_NORMAL;
+            values.assign(underflows ? Float.MIN_NORMAL : initial);
+        }
+    }
+
+    private void requireFit(INDArray array, String name) {
+        NdArrays.requireLive(array, name);
+        if (!slots.isEmpty()
+                && (array.dataType() != slots.get(0).dataType()
+                        || array.length() != slots.get(0).length())) {
+            throw new IllegalArgumentException(
+                    name + " must be " + describe(slots.get(0)) + " like the state, got " + describe(array));
+        }
+    }
+
+    private static String describe(INDArray array) {
+        return array.dataType() + Arrays.toString(array.shape());
+    }
+}

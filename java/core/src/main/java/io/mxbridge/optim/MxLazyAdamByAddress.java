@@ -1,0 +1,96 @@
+package io.mxbridge.optim;
+
+import io.mxbridge.internal.Internal;
+import io.mxbridge.internal.Ranges;
+import io.mxbridge.internal.kernel.Rule;
+import java.util.List;
+import java.util.Map;
+import org.nd4j.linalg.schedule.ISchedule;
+import org.nd4j.shade.jackson.databind.annotation.JsonDeserialize;
+
+/** mxRec's by-address LazyAdam. It has the formula and the slots of {@link MxLazyAdam}, and both take keys or addresses. */
+@JsonDeserialize(builder = MxLazyAdamByAddress.Builder.class)
+public final class MxLazyAdamByAddress extends MxOptimizer {
+    private static final long serialVersionUID = 1L;
+
+    private final double beta1;
+    private final double beta2;
+    private final double epsilon;
+
+    /** Creates the optimizer with mxRec's defaults, the learning rate of 0.001 among them. */
+    public MxLazyAdamByAddress() {
+        this(builder());
+    }
+
+    /** Creates the optimizer with this learning rate, and mxRec's defaults otherwise. */
+    public MxLazyAdamByAddress(double learningRate) {
+        this(builder().learningRate(learningRate));
+    }
+
+    /** Creates the optimizer with this schedule, and mxRec's defaults otherwise. */
+    public MxLazyAdamByAddress(ISchedule schedule) {
+        this(builder().learningRate(schedule));
+    }
+
+    private MxLazyAdamByAddress(Builder builder) {
+        super(builder);
+        beta1 = Ranges.open("beta1", builder.beta1, 0, 1);
+        beta2 = Ranges.closed("beta2", builder.beta2, 0, 1);
+        epsilon = Ranges.positive("epsilon", builder.epsilon, 1);
+    }
+
+    /** Starts from mxRec's defaults. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    @Override
+    public List<String> slotNames() {
+        return List.of("momentum", "velocity");
+    }
+
+    @Internal
+    @Override
+    public Rule rule(double learningRate, long t) {
+        return Rule.AdamRule.atStep(t, learningRate, beta1, beta2, epsilon);
+    }
+
+    @Override
+    Map<String, Object> settings() {
+        return Map.of("beta1", beta1, "beta2", beta2, "epsilon", epsilon);
+    }
+
+    /** Builds an {@link MxLazyAdamByAddress}. */
+    public static final class Builder extends MxOptimizer.Builder<Builder, MxLazyAdamByAddress> {
+        private double beta1 = 0.9;
+        private double beta2 = 0.999;
+        private double epsilon = 1e-8;
+
+        private Builder() {
+            super("LazyAdamByAddress", 0.001);
+        }
+
+        /** Sets the decay of the momentum, in (0, 1). The default is 0.9. */
+        public Builder beta1(double value) {
+            beta1 = value;
+            return this;
+        }
+
+        /** Sets the decay of the velocity, in [0, 1]. At 1 the weights never move. The default is 0.999. */
+        public Builder beta2(double value) {
+            beta2 = value;
+            return this;
+        }
+
+        /** Sets the term added after the square root, in (0, 1]. The default is 1e-8. */
+        public Builder epsilon(double value) {
+            epsilon = value;
+            return this;
+        }
+
+        @Override
+        public MxLazyAdamByAddress build() {
+            return new MxLazyAdamByAddress(this);
+        }
+    }
+}

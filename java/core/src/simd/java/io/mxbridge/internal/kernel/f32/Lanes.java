@@ -1,0 +1,51 @@
+package io.mxbridge.internal.kernel.f32;
+
+import io.mxbridge.internal.kernel.Regions;
+import java.lang.invoke.MethodHandle;
+import jdk.incubator.vector.FloatVector;
+import jdk.incubator.vector.VectorOperators;
+import jdk.incubator.vector.VectorSpecies;
+
+/**
+ * Vectors at an address.
+ *
+ * <p>A vector that crosses a call which is not inlined is allocated on the heap. So these methods are tiny, and the
+ * kernels pass vectors to no others.
+ */
+public final class Lanes {
+    public static final VectorSpecies<Float> SPECIES = VectorSpecies.of(float.class, Regions.SHAPE);
+    public static final int BYTES = SPECIES.vectorByteSize();
+
+    private static final MethodHandle LOAD = Regions.loader(FloatVector.class, SPECIES);
+    private static final MethodHandle STORE = Regions.storer(FloatVector.class);
+
+    private Lanes() {}
+
+    public static FloatVector load(long address) {
+        try {
+            return (FloatVector) LOAD.invokeExact(address);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
+    }
+
+    public static void store(long address, FloatVector values) {
+        try {
+            STORE.invokeExact(address, values);
+        } catch (Throwable e) {
+            throw unchecked(e);
+        }
+    }
+
+    /**
+     * Tests several results at once, through their sum. A sum that merely overflows is a false alarm, which the scalar
+     * kernel then settles.
+     */
+    static boolean allFinite(FloatVector sum) {
+        return sum.abs().compare(VectorOperators.LE, Float.MAX_VALUE).allTrue();
+    }
+
+    private static Error unchecked(Throwable thrown) {
+        return thrown instanceof Error error ? error : new AssertionError(thrown);
+    }
+}
