@@ -1,0 +1,50 @@
+"""The jars and settings that a Spark application needs."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from mxbridge._jvm import _jars
+from mxbridge._runtime import VECTOR_MODULE
+
+# Spark has its own copy of each of these, and must not find ND4J's first.
+_IN_SPARK = (
+    "commons-codec-",
+    "commons-collections4-",
+    "commons-compress-",
+    "commons-io-",
+    "commons-lang3-",
+    "commons-math3-",
+    "flatbuffers-java-",
+    "gson-",
+    "slf4j-",
+)
+
+# JavaCPP otherwise caps the whole process, tables included, at a multiple of the heap.
+_JAVA_OPTIONS = f"--add-modules={VECTOR_MODULE} -Dorg.bytedeco.javacpp.maxphysicalbytes=0"
+
+
+def jars() -> list[Path]:
+    """The jars of mxbridge, DL4J and ND4J, without the libraries that Spark already has."""
+    return [jar for jar in _jars() if not jar.name.startswith(_IN_SPARK)]
+
+
+def settings(*, ship_jars: bool = True) -> dict[str, str]:
+    """Spark properties for ``SparkSession.builder.config(map=...)``. They must be set before Spark's JVM starts.
+
+    Args:
+        ship_jars: Whether Spark sends the jars, about 150 MB, to each executor. Pass ``False`` where every machine has
+            them at the same path, as on one machine or with a shared environment.
+    """
+    if ship_jars:
+        classes = {"spark.jars": ",".join(jar.as_uri() for jar in jars())}
+    else:
+        classpath = os.pathsep.join(map(str, jars()))
+        classes = {"spark.driver.extraClassPath": classpath, "spark.executor.extraClassPath": classpath}
+    return {
+        **classes,
+        "spark.driver.extraJavaOptions": f"{_JAVA_OPTIONS} -Dorg.bytedeco.javacpp.maxbytes=0",
+        "spark.executor.extraJavaOptions": _JAVA_OPTIONS,
+        "spark.executorEnv.OMP_NUM_THREADS": "1",  # a task has one core
+    }
