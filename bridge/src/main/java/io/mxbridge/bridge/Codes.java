@@ -1,0 +1,56 @@
+package io.mxbridge.bridge;
+
+import io.mxbridge.coding.GradientCode;
+import io.mxbridge.coding.GradientCodes;
+import io.mxbridge.coding.GradientCodes.Assignment;
+import io.mxbridge.coding.GradientCodes.Decoder;
+import io.mxbridge.coding.Weights;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.Locale;
+
+/** Gradient codes in values that both JPype and PySpark's gateway can carry. */
+public final class Codes {
+    private Codes() {}
+
+    public static GradientCode approximate(
+            int workers, int stragglers, int copies, String assignment, String decoder, long seed) {
+        return GradientCodes.approximate(
+                workers,
+                stragglers,
+                copies,
+                Assignment.valueOf(assignment.toUpperCase(Locale.ROOT)),
+                Decoder.valueOf(decoder.toUpperCase(Locale.ROOT)),
+                seed);
+    }
+
+    /** @param copies integers, separated by commas */
+    public static GradientCode stochastic(int workers, int stragglers, String copies, long seed) {
+        int[] counts =
+                Arrays.stream(copies.split(",")).mapToInt(Integer::parseInt).toArray();
+        return GradientCodes.stochastic(workers, stragglers, counts, seed);
+    }
+
+    /** A row of B, as pairs of real and imaginary parts. */
+    public static double[] row(GradientCode code, int worker) {
+        return dense(code.row(worker), code.parts());
+    }
+
+    /** Weights over all workers, as pairs of real and imaginary parts, or null to wait. */
+    public static double[] decode(GradientCode code, int[] arrived) {
+        BitSet workers = new BitSet();
+        Arrays.stream(arrived).forEach(workers::set);
+        return code.decode(workers)
+                .map(weights -> dense(weights, code.workers()))
+                .orElse(null);
+    }
+
+    private static double[] dense(Weights weights, int length) {
+        double[] pairs = new double[2 * length];
+        for (int entry = 0; entry < weights.size(); entry++) {
+            pairs[2 * weights.index(entry)] = weights.real(entry);
+            pairs[2 * weights.index(entry) + 1] = weights.imaginary(entry);
+        }
+        return pairs;
+    }
+}

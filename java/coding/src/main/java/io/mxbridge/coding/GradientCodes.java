@@ -1,0 +1,204 @@
+package io.mxbridge.coding;
+
+import io.mxbridge.coding.runner.Workers;
+import java.util.Arrays;
+import java.util.Random;
+import java.util.SplittableRandom;
+import java.util.function.IntFunction;
+import java.util.function.IntPredicate;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The schemes, for n workers of which s may straggle. An exact one recovers the whole gradient from any n − s, and
+ * costs each worker s + 1 times the work. Impossible settings are refused with the nearest that work.
+ */
+public final class GradientCodes {
+    // Solving for the weights takes cubic time in every step, and Reed–Solomon's products lose all precision.
+    private static final int MAX_SOLVED_WORKERS = 128;
+
+    private GradientCodes() {}
+
+    /** How an {@linkplain #approximate approximate} code gives each part about d copies. */
+    public enum Assignment {
+        /** In groups of d workers that hold the same parts. */
+        FRACTIONAL,
+        /** Each worker holds each part with probability d/n. */
+        BERNOULLI
+    }
+
+    /** How an {@linkplain #approximate approximate} code weights the r workers that answered. */
+    public enum Decoder {
+        /** With the smallest possible residual. */
+        LEAST_SQUARES,
+        /** All by {@code n/(r·d)}. */
+        SCALED
+    }
+
+    /** No redundancy: each worker holds one part, and a step waits for all. */
+    public static GradientCode waitAll(int workers) {
+        return fractional(workers, 0);
+    }
+
+    /** No redundancy: a step rescales the first n − s answers, and never sees the stragglers' data. */
+    public static GradientCode dropSlowest(int workers, int stragglers) {
+        check(workers, stragglers);
+        return new RescalingCode(workers, worker -> Weights.uniform(new int[] {worker}, 1), workers - stragglers);
+    }
+
+    /**
+     * Fractional repetition (Tandon et al. 2016), the usual choice: groups of s + 1 workers send the same sum. It is
+     * exact, gives the same bits whoever straggles, and needs s + 1 to divide n.
+     */
+    public static GradientCode fractional(int workers, int stragglers) {
+        check(workers, stragglers);
+        int group = stragglers + 1;
+        if (workers % group != 0) {
+            throw new IllegalArgumentException(
+                    "fractional needs stragglers + 1 to divide workers, got workers=%d and stragglers=%d: use stragglers=%s, or workers=%s, or the cyclic scheme"
+                            .formatted(
+                                    workers,
+                                    stragglers,
+                                    nearest(stragglers, 0, workers - 1, s -> workers % (s + 1) == 0),
+                                    nearest(workers, group, Workers.MAX_COUNT, n -> n % group == 0)));
+        }
+        return RepetitionCode.fractional(workers, group, workers);
+    }
+
+    /** Cyclic repetition (Tandon et al. 2016): exact for any s, with random real weights. At most 128 workers. */
+    public static GradientCode cyclic(int workers, int stragglers, long seed) {
+        checkSolved("cyclic", workers, stragglers);
+        return CyclicCode.draw(workers, stragglers, random(seed));
+    }
+
+    /**
+     * A Reed–Solomon code (Halbawi et al. 2017): exact for any s, with no randomness and complex messages. Beyond about
+     * 32 workers, some sets of n − s would decode inaccurately, and a step then waits for more.
+     */
+    public static GradientCode reedSolomon(int workers, int stragglers) {
+        checkSolved("reed_solomon", workers, stragglers);
+        ReedSolomonCode code = new ReedSolomonCode(workers, stragglers);
+        if (!code.decodesFromAll()) {
+            throw new IllegalArgumentException(
+                    "reed_solomon loses too much precision at workers=%d and stragglers=%d: use stragglers=%s, or the cyclic scheme"
+                            .formatted(
+                                    workers,
+                                    stragglers,
+                                    nearest(
+                                            stragglers,
+                                            0,
+                                            workers - 1,
+                                            s -> new ReedSolomonCode(workers, s).decodesFromAll())));
+        }
+        return code;
+    }
+
+    /**
+     * An approximate code (Charles et al. 2017): goes ahead with any n − s workers, at only {@code copies} times the
+     * work, and accepts a residual.
+     */
+    public static GradientCode approximate(
+            int workers, int stragglers, int copies, Assignment assignment, Decoder decoder, long seed) {
+        check(workers, stragglers);
+        checkCopies(workers, copies);
+        int quorum = workers - stragglers;
+        if (assignment == Assignment.BERNOULLI) {
+            IntFunction<Weights> rows = RandomAssignments.bernoulli(workers, copies, random(seed))::get;
+            if (decoder == Decoder.SCALED) {
+                return new RescalingCode(workers, rows, quorum);
+            }
+            checkSolved("a Bernoulli code decoded by least squares", workers, stragglers);
+            return new LeastSquaresCode(workers, rows, quorum);
+        }
+        if (workers % copies != 0) {
+            throw new IllegalArgumentException(
+                    "a fractional assignment needs copies to divide workers, got workers=%d and copies=%d: use copies=%s, or the Bernoulli assignment"
+                            .formatted(workers, copies, nearest(copies, 1, workers, d -> workers % d == 0)));
+        }
+        // One worker of each group that answered is a least-squares solution.
+        GradientCode groups = RepetitionCode.fractional(workers, copies, quorum);
+        return decoder == Decoder.SCALED ? new RescalingCode(workers, groups::row, quorum) : groups;
+    }
+
+    /**
+     * The batched coupon collector (Li et al. 2017): each worker draws one of N batches, and a step ends once all are
+     * covered, after about {@code N·ln N} answers. It is exact, but a batch may have a single worker.
+     */
+    public static GradientCode coupon(int workers, int batches, long seed) {
+        Workers.checkCount(workers);
+        int most = RandomAssignments.mostCoupons(workers);
+        if (batches < 1 || batches > most) {
+            throw new IllegalArgumentException(
+                    "batches must be in [1, %d], or %d workers will hardly ever draw them all, got %d: use batches=%d"
+                            .formatted(most, workers, batches, batches < 1 ? 1 : most));
+        }
+        return new RepetitionCode(RandomAssignments.coupons(workers, batches, random(seed)), batches, 1, workers);
+    }
+
+    /**
+     * Stochastic gradient coding (Bitar et al. 2019): sums the first n − s answers, which is unbiased when stragglers
+     * are random.
+     *
+     * @param copies how many workers hold each of the n parts: one number for all, or one for each
+     */
+    public static GradientCode stochastic(int workers, int stragglers, int[] copies, long seed) {
+        check(workers, stragglers);
+        if (copies.length != 1 && copies.length != workers) {
+            throw new IllegalArgumentException(
+                    "copies must be one number, or one for each of the " + workers + " parts, got " + copies.length);
+        }
+        Arrays.stream(copies).forEach(count -> checkCopies(workers, count));
+        int[] each = IntStream.range(0, workers)
+                .map(part -> copies[part % copies.length])
+                .toArray();
+        return new StochasticCode(RandomAssignments.balanced(workers, each, random(seed)), workers, stragglers);
+    }
+
+    /**
+     * A hierarchical code (Tang et al. 2024): survives the outer code's stragglers among the edge nodes and, at the
+     * same time, the inner code's within every other edge. Worker w belongs to edge {@code w % outer.workers()}.
+     */
+    public static GradientCode hierarchical(GradientCode outer, GradientCode inner) {
+        Workers.checkCount(outer.workers() * inner.workers());
+        return new HierarchicalCode(outer, inner);
+    }
+
+    private static void check(int workers, int stragglers) {
+        Workers.checkCount(workers);
+        if (stragglers < 0 || stragglers >= workers) {
+            throw new IllegalArgumentException("stragglers must be in [0, %d] for %d workers, got %d: use stragglers=%d"
+                    .formatted(workers - 1, workers, stragglers, stragglers < 0 ? 0 : workers - 1));
+        }
+    }
+
+    private static void checkSolved(String scheme, int workers, int stragglers) {
+        check(workers, stragglers);
+        if (workers > MAX_SOLVED_WORKERS) {
+            throw new IllegalArgumentException(
+                    "%s takes at most %d workers, got %d: use the fractional or hierarchical scheme"
+                            .formatted(scheme, MAX_SOLVED_WORKERS, workers));
+        }
+    }
+
+    private static void checkCopies(int workers, int copies) {
+        if (copies < 1 || copies > workers) {
+            throw new IllegalArgumentException("copies must be in [1, " + workers + "], got " + copies);
+        }
+    }
+
+    /** The closest values on either side that work, as in "1 or 3". */
+    private static String nearest(int given, int least, int most, IntPredicate works) {
+        IntStream below = IntStream.iterate(given - 1, value -> value >= least, value -> value - 1);
+        IntStream above = IntStream.rangeClosed(given + 1, most);
+        return Stream.of(below, above)
+                .flatMapToInt(side -> side.filter(works).findFirst().stream())
+                .mapToObj(Integer::toString)
+                .collect(Collectors.joining(" or "));
+    }
+
+    /** {@code Random}'s sequence is fixed by its specification, but its first draws from nearby seeds are alike. */
+    private static Random random(long seed) {
+        return new Random(new SplittableRandom(seed).nextLong());
+    }
+}

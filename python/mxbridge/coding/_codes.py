@@ -1,0 +1,198 @@
+"""Gradient codes, as matrices to inspect and as recipes that a trainer builds in its own JVM."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import numbers
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import jpype
+import numpy as np
+from numpy.typing import NDArray
+
+from mxbridge._jvm import bridge, calling, java_class
+
+_EXACT = ("fractional", "cyclic", "reed_solomon")
+
+
+class GradientCode:
+    """Worker ``i`` sends ``matrix[i] @ gradients``, and the driver weights what arrives. See :func:`gradient_code`.
+
+    Attributes:
+        scheme: The scheme's name.
+        workers: How many workers there are.
+        stragglers: How many of them a step may leave behind.
+    """
+
+    def __init__(self, scheme: str, workers: int, stragglers: int, seed: int, options: dict[str, Any]) -> None:
+        self.scheme, self.workers, self.stragglers = scheme, workers, stragglers
+        self._seed, self._options = seed, options
+        with calling:
+            self._java = self._build(java_class)
+
+    @functools.cached_property
+    def matrix(self) -> NDArray[Any]:
+        """The read-only matrix B, of workers × parts. It is complex where a Reed–Solomon code is in use."""
+        with calling:
+            rows = np.array([self._values(bridge("Codes").row(self._java, worker)) for worker in range(self.workers)])
+        rows.flags.writeable = False
+        return rows
+
+    def decode(self, arrived: Iterable[int] | Iterable[bool]) -> NDArray[Any] | None:
+        """Returns weights ``a`` over all workers, zero for the absent, or ``None`` if the driver must wait.
+
+        An exact code gives ``a @ matrix == 1``.
+
+        Args:
+            arrived: The numbers of the workers that have answered, or one boolean for each worker.
+        """
+        workers = self._workers_in(arrived)
+        with calling:
+            pairs = bridge("Codes").decode(self._java, jpype.JInt[:](workers))
+            return None if pairs is None else self._values(pairs)
+
+    def __repr__(self) -> str:
+        options = "".join(f", {name}={value!r}" for name, value in {"seed": self._seed, **self._options}.items())
+        return f"gradient_code({self.scheme!r}, {self.workers}, {self.stragglers}{options})"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return GradientCode, (self.scheme, self.workers, self.stragglers, self._seed, self._options)
+
+    def _build(self, find_class: Callable[[str], Any]) -> Any:
+        """Makes this code in the JVM whose classes ``find_class`` returns."""
+        return getattr(_Schemes(find_class, self._seed), self.scheme)(self.workers, self.stragglers, **self._options)
+
+    def _values(self, pairs: Any) -> NDArray[Any]:
+        values = np.array(pairs, dtype=np.float64).view(np.complex128)
+        is_complex = "reed_solomon" in (self.scheme, self._options.get("outer"), self._options.get("inner"))
+        return values if is_complex else values.real.copy()
+
+    def _workers_in(self, arrived: object) -> list[int]:
+        if not isinstance(arrived, Iterable):
+            raise ValueError(f"arrived must be a collection of workers, got {arrived!r}")
+        entries = list(arrived)
+        if entries and all(isinstance(entry, bool | np.bool_) for entry in entries):
+            if len(entries) != self.workers:
+                raise ValueError(
+                    f"arrived must have one boolean for each of {self.workers} workers, got {len(entries)}"
+                )
+            return np.flatnonzero(entries).tolist()
+        workers = [_integer("each of arrived", entry) for entry in entries]
+        if unknown := [worker for worker in workers if not 0 <= worker < self.workers]:
+            raise ValueError(f"arrived must name workers in [0, {self.workers - 1}], got {unknown[0]}")
+        return workers
+
+
+def gradient_code(scheme: str, workers: int, stragglers: int, *, seed: int = 0, **options: Any) -> GradientCode:
+    """Makes a gradient code for n ``workers``, of which a step may leave s ``stragglers`` behind.
+
+    Args:
+        scheme: One of these, with its options:
+
+            - ``"fractional"``: exact, and the same bits whoever straggles. s + 1 must divide n.
+            - ``"cyclic"``, ``"reed_solomon"``: exact for any s, with messages two and four times as large.
+            - ``"hierarchical"``: exact without ``edge_stragglers=0`` of the ``edges=2`` edge nodes and s workers of
+              each other edge. Worker w is on edge ``w % edges``. ``outer`` and ``inner`` name each level's exact
+              scheme, by default fractional where it fits and otherwise cyclic.
+            - ``"coupon"``: each worker draws one of ``batches=n // (s + 1)``. Exact, once all are covered.
+            - ``"approximate"``: takes any n − s workers, with ``copies=2`` of each part. ``assignment`` is
+              ``"fractional"`` or ``"bernoulli"``, and ``decoder`` is ``"least_squares"`` or ``"scaled"``.
+            - ``"stochastic"``: an unbiased sum of whatever arrives. ``copies=2``, or one number for each part.
+            - ``"wait_all"``, ``"drop_slowest"``: no redundancy. The first ignores s.
+        workers: From 1 to 1024.
+        stragglers: From 0 to n − 1.
+        seed: Fixes the random schemes.
+        options: The scheme's own, as above.
+
+    Raises:
+        ValueError: The settings are impossible. The message gives the nearest that work.
+    """
+    _choice("scheme", scheme, [name for name in vars(_Schemes) if not name.startswith("_")])
+    known = inspect.getfullargspec(getattr(_Schemes, scheme)).kwonlyargs
+    if unknown := options.keys() - known:
+        raise ValueError(f"{scheme} has no option {min(unknown)!r}: it takes {', '.join(known) or 'none'}")
+    return GradientCode(
+        scheme, _integer("workers", workers), _integer("stragglers", stragglers), _integer("seed", seed, 64), options
+    )
+
+
+class _Schemes:
+    """One method for each scheme, whose keyword arguments are its options."""
+
+    def __init__(self, find_class: Callable[[str], Any], seed: int) -> None:
+        self._codes = find_class("io.mxbridge.coding.GradientCodes")
+        self._bridge = find_class("io.mxbridge.bridge.Codes")
+        self._seed = seed
+
+    def fractional(self, n: int, s: int) -> Any:
+        return self._codes.fractional(n, s)
+
+    def cyclic(self, n: int, s: int) -> Any:
+        return self._codes.cyclic(n, s, self._seed)
+
+    def reed_solomon(self, n: int, s: int) -> Any:
+        return self._codes.reedSolomon(n, s)
+
+    def hierarchical(
+        self,
+        n: int,
+        s: int,
+        *,
+        edges: int = 2,
+        edge_stragglers: int = 0,
+        outer: str | None = None,
+        inner: str | None = None,
+    ) -> Any:
+        self.wait_all(n, s)
+        edges = _integer("edges", edges)
+        if edges < 1 or n % edges:
+            nearest = min((count for count in range(1, n + 1) if n % count == 0), key=lambda count: abs(count - edges))
+            raise ValueError(f"edges must divide workers, got workers={n} and edges={edges}: use edges={nearest}")
+        return self._codes.hierarchical(
+            self._level("outer", outer, edges, _integer("edge_stragglers", edge_stragglers)),
+            self._level("inner", inner, n // edges, s),
+        )
+
+    def coupon(self, n: int, s: int, *, batches: int | None = None) -> Any:
+        self.wait_all(n, s)
+        return self._codes.coupon(n, n // (s + 1) if batches is None else _integer("batches", batches), self._seed)
+
+    def approximate(
+        self, n: int, s: int, *, copies: int = 2, assignment: str = "fractional", decoder: str = "least_squares"
+    ) -> Any:
+        _choice("assignment", assignment, ("fractional", "bernoulli"))
+        _choice("decoder", decoder, ("least_squares", "scaled"))
+        return self._bridge.approximate(n, s, _integer("copies", copies), assignment, decoder, self._seed)
+
+    def stochastic(self, n: int, s: int, *, copies: int | Iterable[int] = 2) -> Any:
+        counts = [_integer("copies", count) for count in (copies if isinstance(copies, Iterable) else [copies])]
+        return self._bridge.stochastic(n, s, ",".join(map(str, counts or [0])), self._seed)
+
+    def wait_all(self, n: int, s: int) -> Any:
+        self.drop_slowest(n, s)  # refuses the same n and s as every other scheme
+        return self._codes.waitAll(n)
+
+    def drop_slowest(self, n: int, s: int) -> Any:
+        return self._codes.dropSlowest(n, s)
+
+    def _level(self, level: str, scheme: str | None, n: int, s: int) -> Any:
+        if not 0 <= s < n:
+            name, among = ("edge_stragglers", "edges") if level == "outer" else ("stragglers", "workers on an edge")
+            raise ValueError(f"{name} must be in [0, {n - 1}] for {n} {among}, got {s}")
+        if scheme is None:
+            scheme = "cyclic" if n % (s + 1) else "fractional"
+        _choice(level, scheme, _EXACT)
+        return getattr(self, scheme)(n, s)
+
+
+def _choice(name: str, value: object, allowed: Iterable[str]) -> None:
+    if not isinstance(value, str) or value not in allowed:
+        raise ValueError(f"{name} must be one of {', '.join(allowed)}, got {value!r}")
+
+
+def _integer(name: str, value: object, bits: int = 32) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or abs(int(value)) >= 2 ** (bits - 1):
+        raise ValueError(f"{name} must be a {bits}-bit integer, got {value!r}")
+    return int(value)
