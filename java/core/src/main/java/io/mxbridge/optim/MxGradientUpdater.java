@@ -72,7 +72,7 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
                 throw new IllegalArgumentException("the state view must be a contiguous vector that splits into "
                         + count + " slots, got shape " + Arrays.toString(viewArray.shape()));
             }
-            INDArray flat = viewArray.reshape('c', viewArray.length());
+            INDArray flat = viewArray.reshape(viewArray.length());
             for (int slot = 0; slot < count; slot++) {
                 INDArray values = flat.get(NDArrayIndex.interval(slot * length, (slot + 1) * length));
                 arrays.add(gradientShape == null ? values : values.reshape(gradientOrder, gradientShape));
@@ -82,28 +82,24 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
     }
 
     /**
-     * Replaces the gradient by the update, which the caller subtracts from the weights.
+     * Replaces the gradient by the update, which the caller subtracts from the weights. Under a {@link RowBinding},
+     * rows whose gradient is all zero get no update and keep their slots.
      *
      * @throws IllegalStateException if the optimizer needs the weights and no {@link WeightBinding} has posted them
      */
     @Override
     public void applyUpdater(INDArray gradient, int iteration, int epoch) {
-        Map<Long, WeightBinding.Post> posts = WeightBinding.take();
+        List<Posts.Tile> tiles = Posts.ofThisThread().take(gradient, iteration);
         requireFit(gradient, "the gradient");
+        if (config.needsWeights() && tiles.stream().anyMatch(tile -> tile.weights() == null)) {
+            throw new IllegalStateException(config.getClass().getSimpleName()
+                    + " needs the weights, which DL4J does not give an updater: call MxUpdaters.install on the"
+                    + " configuration, the network or the SameDiff before fitting, and again after transfer learning");
+        }
         Kernel kernel = kernel(gradient.dataType(), Mode.TO_UPDATE, iteration, epoch);
-        List<WeightBinding.Post> tiles = config.needsWeights() ? tiles(gradient, posts) : List.of();
-        int width = gradient.dataType().width();
         try (DenseView update = DenseView.writing(gradient, "the gradient", order)) {
-            if (tiles.isEmpty()) {
-                run(kernel, 0, update.address(), 0, gradient.length() * width);
-            }
-            long offset = 0;
-            for (WeightBinding.Post tile : tiles) {
-                long bytes = tile.weights().length() * width;
-                try (DenseView weights = DenseView.reading(tile.weights(), "the weights", order)) {
-                    run(kernel, weights.address(), update.address() + offset, offset, bytes);
-                }
-                offset += bytes;
+            for (Posts.Tile tile : tiles) {
+                run(kernel, tile, update.address(), gradient.dataType().width());
             }
         }
     }
@@ -125,7 +121,9 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
     /** The same on raw memory, whose type and length must be those of the slots. */
     @Internal
     public void applyToWeights(long weights, long gradient, DataType type, long length, long iteration, int epoch) {
-        run(kernel(type, Mode.IN_PLACE, iteration, epoch), weights, gradient, 0, length * type.width());
+        Kernel kernel = kernel(type, Mode.IN_PLACE, iteration, epoch);
+        DenseStep.run(kernel, weights, gradient, slotAddress(0), slotAddress(1), length * type.width());
+        Reference.reachabilityFence(this);
     }
 
     private Kernel kernel(DataType type, Mode mode, long iteration, int epoch) {
@@ -133,33 +131,28 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
         return Kernels.of(config.rule(rate, iteration + 1), type, mode);
     }
 
-    private void run(Kernel kernel, long weights, long gradient, long slotOffset, long bytes) {
-        DenseStep.run(kernel, weights, gradient, slotAddress(0) + slotOffset, slotAddress(1) + slotOffset, bytes);
+    private void run(Kernel kernel, Posts.Tile tile, long update, int width) {
+        long offset = tile.offset() * width;
+        long g = update + offset;
+        long first = slotAddress(0) + offset;
+        long second = slotAddress(1) + offset;
+        try (DenseView weights =
+                config.needsWeights() ? DenseView.reading(tile.weights(), "the weights", order) : null) {
+            long w = weights == null ? 0 : weights.address();
+            if (tile.rows() == null) {
+                DenseStep.run(kernel, w, g, first, second, tile.length() * width);
+            } else {
+                tile.rows()
+                        .forEachStretch(
+                                (from, to) -> kernel.apply(w + from, g + from, first + from, second + from, to - from));
+                tile.rows().zeroOthers(g);
+            }
+        }
         Reference.reachabilityFence(this);
     }
 
     private long slotAddress(int slot) {
         return slot < slots.size() ? NdArrays.address(slots.get(slot), "the state") : 0;
-    }
-
-    /** The posts that cover the gradient exactly, in order. */
-    private List<WeightBinding.Post> tiles(INDArray gradient, Map<Long, WeightBinding.Post> posts) {
-        List<WeightBinding.Post> tiles = new ArrayList<>();
-        long start = NdArrays.address(gradient, "the gradient");
-        for (long covered = 0; covered < gradient.length(); ) {
-            WeightBinding.Post post =
-                    posts.get(start + covered * gradient.dataType().width());
-            if (post == null
-                    || post.weights().dataType() != gradient.dataType()
-                    || post.weights().length() != post.gradient().length()
-                    || covered + post.weights().length() > gradient.length()) {
-                throw new IllegalStateException(config.getName()
-                        + " needs the weights, which DL4J does not give an updater: call MxUpdaters.install(conf)");
-            }
-            tiles.add(post);
-            covered += post.weights().length();
-        }
-        return tiles;
     }
 
     private void adopt(List<INDArray> arrays, char arrayOrder, boolean initialize) {

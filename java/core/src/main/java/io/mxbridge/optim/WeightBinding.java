@@ -1,33 +1,20 @@
 package io.mxbridge.optim;
 
-import io.mxbridge.internal.memory.NdArrays;
-import java.util.NavigableMap;
-import java.util.TreeMap;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.learning.regularization.Regularization;
 
 /**
- * Shows the weights to an updater that needs them, as Ftrl and weight decay do.
+ * Shows the weights to an updater that needs them, as Ftrl and weight decay do. {@code MxUpdaters.install} adds it.
  *
  * <p>DL4J and SameDiff give an updater only the gradient, but they give a regularization the weights too, just before.
  * So this is a regularization that changes nothing, and posts both for the updater that follows on the same thread.
+ * Being part of the configuration, it survives saving, cloning and the trip to a Spark executor.
  */
 public final class WeightBinding implements Regularization {
     private static final long serialVersionUID = 1L;
-    private static final ThreadLocal<NavigableMap<Long, Post>> POSTS = ThreadLocal.withInitial(TreeMap::new);
 
     /** Creates a binding, which has no state. */
     public WeightBinding() {}
-
-    /** One variable's weights, and its part of the gradient. */
-    record Post(INDArray weights, INDArray gradient) {}
-
-    /** Hands over this thread's posts, by the address of their gradients. */
-    static NavigableMap<Long, Post> take() {
-        NavigableMap<Long, Post> posts = POSTS.get();
-        POSTS.remove();
-        return posts;
-    }
 
     @Override
     public ApplyStep applyStep() {
@@ -36,7 +23,7 @@ public final class WeightBinding implements Regularization {
 
     @Override
     public void apply(INDArray param, INDArray gradView, double lr, int iteration, int epoch) {
-        POSTS.get().put(NdArrays.address(gradView, "gradient"), new Post(param, gradView));
+        Posts.ofThisThread().add(new Posts.Post(param, gradView, null), iteration);
     }
 
     @Override
@@ -57,5 +44,10 @@ public final class WeightBinding implements Regularization {
     @Override
     public int hashCode() {
         return WeightBinding.class.getName().hashCode();
+    }
+
+    @Override
+    public String toString() {
+        return "WeightBinding()";
     }
 }

@@ -1,0 +1,85 @@
+package io.mxbridge.optim;
+
+import io.mxbridge.internal.Parallel;
+import io.mxbridge.internal.memory.DenseView;
+import io.mxbridge.internal.memory.Memory;
+import java.util.stream.IntStream;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+
+/** The rows of a column-major gradient that are not all zero. */
+final class TouchedRows {
+    private final int rows;
+    private final int columns;
+    private final int width;
+    /** Where runs of touched rows start and end, in turn. */
+    private final int[] edges;
+
+    private TouchedRows(boolean[] touched, int columns, int width) {
+        this.rows = touched.length;
+        this.columns = columns;
+        this.width = width;
+        this.edges = IntStream.rangeClosed(0, rows)
+                .filter(row -> (row < rows && touched[row]) != (row > 0 && touched[row - 1]))
+                .toArray();
+    }
+
+    static TouchedRows of(INDArray gradient, int rows, int columns) {
+        if (gradient.length() != (long) rows * columns) {
+            throw new IllegalStateException("an embedding that was bound as " + rows + " x " + columns + " now has "
+                    + gradient.length() + " weights: call MxUpdaters.install again after changing a layer");
+        }
+        DataType type = gradient.dataType();
+        if (type != DataType.FLOAT && type != DataType.DOUBLE) {
+            throw new IllegalArgumentException("the gradient must be FLOAT or DOUBLE, got " + type);
+        }
+        boolean[] touched = new boolean[rows];
+        int width = type.width();
+        try (DenseView values = DenseView.reading(gradient, "the gradient", 'f')) {
+            Parallel.forEach(rows, 4096, (from, to) -> {
+                for (long column = 0; column < columns; column++) {
+                    mark(touched, (int) from, (int) to, values.address() + column * rows * width, width);
+                }
+            });
+        }
+        return new TouchedRows(touched, columns, width);
+    }
+
+    /** Visits each stretch of touched values, as a range of bytes from the start of the matrix. */
+    void forEachStretch(Parallel.Body visitor) {
+        for (long column = 0; column < columns; column++) {
+            for (int edge = 0; edge < edges.length; edge += 2) {
+                visitor.run(offset(edges[edge], column), offset(edges[edge + 1], column));
+            }
+        }
+    }
+
+    void zeroOthers(INDArray update) {
+        try (DenseView values = DenseView.writing(update, "the update", 'f')) {
+            zeroOthers(values.address());
+        }
+    }
+
+    void zeroOthers(long matrix) {
+        for (long column = 0; column < columns; column++) {
+            for (int edge = 0; edge <= edges.length; edge += 2) {
+                int from = edge == 0 ? 0 : edges[edge - 1];
+                int to = edge == edges.length ? rows : edges[edge];
+                Memory.fill(matrix + offset(from, column), (long) (to - from) * width, 0);
+            }
+        }
+    }
+
+    private long offset(int row, long column) {
+        return (column * rows + row) * width;
+    }
+
+    private static void mark(boolean[] touched, int from, int to, long column, int width) {
+        for (int row = from; row < to; row++) {
+            long at = column + (long) row * width;
+            if (width == Float.BYTES ? Memory.getFloat(at) != 0 : Memory.getDouble(at) != 0) {
+                touched[row] = true;
+            }
+        }
+    }
+}
