@@ -1,0 +1,152 @@
+"""Tables whose columns already have types: Parquet files, and tables in memory."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from operator import add
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from mxbridge._buffers import as_arrow, is_arrow
+from mxbridge._reading.source import MAX_COLUMNS, Block, Source, quoted, too_wide
+from mxbridge._reading.values import python_text
+
+_VALUES_IN_A_BLOCK = 1 << 19
+
+
+class ParquetFile(Source):
+    """A Parquet file. Its rows are numbered from 1."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.name = name
+        self._path = path
+        with self._open() as file:
+            schema = file.schema_arrow
+        self._stored_names = schema.names
+        # pandas stores a frame's unnamed index as a column, which is no more a feature than it was in the frame.
+        self.columns = _checked(["" if name.startswith("__index_level_") else name for name in schema.names], self)
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
+        names = [self._stored_names[position] for position in positions]
+        done = 0
+        with self._open() as file:
+            try:
+                # One row group at a time: a reader over the whole file keeps the groups that it has passed.
+                for group in range(file.num_row_groups):
+                    for batch in file.iter_batches(_block_rows(positions), [group], names, use_threads=False):
+                        columns = [as_arrow(batch.column(name), name) for name in names]
+                        first, done = done + 1, done + len(batch)
+                        if len(batch):
+                            yield Block(columns, self.name, partial(add, first), done / file.metadata.num_rows)
+            except (pa.ArrowException, OSError) as error:
+                raise ValueError(f"{self.name}: row {done + 1}: the Parquet file is damaged ({error})") from None
+
+    def _open(self) -> Any:
+        import pyarrow.parquet
+
+        try:
+            return pyarrow.parquet.ParquetFile(self._path, buffer_size=1 << 16, pre_buffer=False)
+        except (pa.ArrowException, OSError) as error:
+            raise ValueError(f"{self.name}: the Parquet file is cut short or damaged ({error})") from None
+
+
+class Frame(Source):
+    """An Arrow, pandas or Polars table, a dict of columns, or a 2-D array. Its rows are numbered from 0."""
+
+    is_file = False
+
+    def __init__(self, data: Any, name: str) -> None:
+        self.name = name
+        keys, self._values = _columns_of(data, name)
+        self.has_names = not all(isinstance(key, int | np.integer) for key in keys)
+        self.columns = _checked([str(key if self.has_names else at + 1) for at, key in enumerate(keys)], self)
+        lengths = {len(values) for values in self._values}
+        if len(lengths) != 1:
+            raise ValueError(f"{name} must have columns of one length, got lengths {sorted(lengths)}")
+        self.rows = lengths.pop()
+
+    def append(self, values: Any, name: str) -> int:
+        """Adds a column that no name finds, and returns its position."""
+        column = as_column(values, name)
+        if len(column) != self.rows:
+            raise ValueError(f"{name} must have a value for each of the {self.rows} rows of X, got {len(column)}")
+        self._values.append(column)
+        return len(self._values) - 1
+
+    def column(self, position: int) -> Any:
+        """One whole column, as an Arrow array or chunked array. Those that are never read are never converted."""
+        self._values[position] = as_column(self._values[position], f"column {position} of {self.name}")
+        return self._values[position]
+
+    def replace(self, position: int, column: pa.Array) -> None:
+        """Changes a column here, and not in the user's table."""
+        self._values[position] = column
+
+    def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
+        whole = [self.column(position) for position in positions]
+        step = _block_rows(positions)
+        for start in range(0, self.rows, step):
+            columns = [as_arrow(column.slice(start, step), self.name) for column in whole]
+            yield Block(columns, self.name, partial(add, start), min((start + step) / self.rows, 1))
+
+
+def as_column(values: Any, name: str) -> Any:
+    """Views a sequence as an Arrow array or chunked array. Values of mixed types become text."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
+    shape = getattr(values, "shape", None)
+    if shape is not None and tuple(shape[1:]) == (1,):
+        values = _columns_of(values, name)[1][0]
+    elif (shape is not None and len(shape) != 1) or isinstance(values, str) or not isinstance(values, Iterable):
+        raise ValueError(f"{name} must be one column of values, got {shape or type(values).__name__}")
+    try:
+        if is_arrow(values) and not _is_pandas(values):
+            return as_arrow(values, name)
+        column = pa.array(values, from_pandas=True)
+        # Arrow makes floats of a mixture of floats and integers, and bytes of a mixture of bytes and text.
+        if getattr(values, "dtype", np.dtype(object)) != np.dtype(object) or not pa.types.is_floating(column.type):
+            return column
+    except (pa.ArrowException, OverflowError, TypeError):
+        pass
+    return pa.array([python_text(value) for value in values], pa.string())
+
+
+def _columns_of(data: Any, name: str) -> tuple[list[Any], list[Any]]:
+    if isinstance(data, Mapping):
+        return list(data), [as_column(data[key], f"{name}[{quoted(key)}]") for key in data]
+    if _is_pandas(data) and data.ndim == 2:  # its Arrow export adds the index, and fails on a column of mixed types
+        return list(data.columns), [values for _, values in data.items()]
+    if is_arrow(data):
+        try:
+            table = pa.table(data)
+        except (pa.ArrowException, TypeError, ValueError) as error:
+            raise ValueError(f"{name} must be a table of named columns: {error}") from None
+        return table.column_names, table.columns
+    if isinstance(data, list) and data and all(isinstance(row, Mapping) for row in data):
+        keys = dict.fromkeys(key for row in data for key in row)
+        return _columns_of({key: [row.get(key) for row in data] for key in keys}, name)
+    array = data if isinstance(data, np.ndarray) else np.asarray(data, dtype=object)
+    if array.ndim != 2:
+        kind = f"shape {array.shape}" if array.ndim else type(data).__name__
+        raise ValueError(f"{name} must be an Arrow, pandas or Polars table, a dict or a 2-D array, got {kind}")
+    return list(range(array.shape[1])), list(array.T)
+
+
+def _is_pandas(data: object) -> bool:
+    return hasattr(data, "iloc")
+
+
+def _checked(names: list[str], source: Source) -> list[str]:
+    if not names:
+        raise source.header_error("there are no columns")
+    if len(names) > MAX_COLUMNS:
+        raise source.header_error(too_wide(len(names)))
+    return [name.strip() for name in names]
+
+
+def _block_rows(positions: Sequence[int]) -> int:
+    return min(_VALUES_IN_A_BLOCK // len(positions), 1 << 16)
