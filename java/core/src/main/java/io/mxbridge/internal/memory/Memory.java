@@ -59,9 +59,21 @@ public final class Memory {
         UNSAFE.putDouble(address, value);
     }
 
+    /** Reads one of an Arrow array's offsets, which are 4 or 8 bytes wide. */
+    public static long getOffset(long offsets, int width, long index) {
+        return width == Long.BYTES ? getLong(offsets + index * width) : getInt(offsets + index * width);
+    }
+
     /** Sets {@code bytes} bytes to one value. */
     public static void fill(long address, long bytes, int value) {
         UNSAFE.setMemory(address, bytes, (byte) value);
+    }
+
+    /** Allocates zeros for a constant. They are never freed. */
+    public static long zerosForever(long bytes) {
+        long address = alignUp(UNSAFE.allocateMemory(bytes + LINE), LINE);
+        fill(address, bytes, 0);
+        return address;
     }
 
     /** Copies between ranges that may overlap. */
@@ -96,6 +108,10 @@ public final class Memory {
         UNSAFE.putLong(view, BUFFER_ADDRESS, address);
         UNSAFE.putInt(view, BUFFER_CAPACITY, bytes);
         return view.clear();
+    }
+
+    static long address(ByteBuffer direct) {
+        return UNSAFE.getLong(direct, BUFFER_ADDRESS);
     }
 
     static long alignUp(long address, long alignment) {

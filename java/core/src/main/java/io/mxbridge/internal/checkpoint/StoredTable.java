@@ -1,0 +1,87 @@
+package io.mxbridge.internal.checkpoint;
+
+import io.mxbridge.internal.Ranges;
+import io.mxbridge.internal.table.Chunk;
+import io.mxbridge.internal.table.TableSettings;
+import io.mxbridge.optim.MxOptimizer;
+import io.mxbridge.table.Initializer;
+import io.mxbridge.table.TableStats;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.function.UnaryOperator;
+
+/**
+ * One table as a file describes it: the names and values of its metadata, and its tensors.
+ *
+ * @param prefix of all those names: empty for a table saved alone, and otherwise its name in the file and a slash
+ * @param stats whose bytes are not stored
+ */
+public record StoredTable(String prefix, TableSettings settings, long step, TableStats stats) {
+    /** Reads what {@link #describe} wrote, or throws {@link IllegalArgumentException}. */
+    static StoredTable from(String prefix, Map<String, String> metadata) {
+        UnaryOperator<String> text = name -> {
+            if (!metadata.containsKey(prefix + name)) {
+                throw new IllegalArgumentException("its metadata lacks '" + prefix + name + "'");
+            }
+            return metadata.get(prefix + name);
+        };
+        String cap = metadata.get(prefix + "max_bytes");
+        TableSettings settings = new TableSettings(
+                Integer.parseInt(text.apply("dim")),
+                Json.read(text.apply("optimizer"), MxOptimizer.class),
+                text.apply("name"),
+                Json.read(text.apply("initializer"), Initializer.class),
+                Long.parseLong(text.apply("seed")),
+                Integer.parseInt(text.apply("access_threshold")),
+                Json.read(text.apply("padding_keys"), long[].class),
+                cap == null ? TableSettings.NO_CAP : Long.parseLong(cap));
+        TableStats stats = new TableStats(
+                count(text, "rows"), 0, count(text, "admitted"), count(text, "evicted"), count(text, "pending"));
+        return new StoredTable(prefix, settings, count(text, "step"), stats);
+    }
+
+    void describe(Map<String, String> metadata) {
+        metadata.put(prefix + "name", settings.name());
+        metadata.put(prefix + "dim", Integer.toString(settings.dim()));
+        metadata.put(prefix + "optimizer", Json.write(settings.optimizer()));
+        metadata.put(prefix + "initializer", Json.write(settings.initializer()));
+        metadata.put(prefix + "seed", Long.toString(settings.seed()));
+        metadata.put(prefix + "access_threshold", Integer.toString(settings.accessThreshold()));
+        metadata.put(prefix + "padding_keys", Json.write(settings.paddingKeys()));
+        if (settings.maxBytes() != TableSettings.NO_CAP) {
+            metadata.put(prefix + "max_bytes", Long.toString(settings.maxBytes()));
+        }
+        metadata.put(prefix + "step", Long.toString(step));
+        metadata.put(prefix + "rows", Long.toString(stats.rows()));
+        metadata.put(prefix + "pending", Long.toString(stats.pending()));
+        metadata.put(prefix + "admitted", Long.toString(stats.admitted()));
+        metadata.put(prefix + "evicted", Long.toString(stats.evicted()));
+    }
+
+    long keys(boolean admitted) {
+        return admitted ? stats.rows() : stats.pending();
+    }
+
+    /** The tensors of the rows, or else of the pending keys, in the order of {@link Chunk#addresses}. */
+    List<Tensor> tensors(boolean admitted) {
+        String group = admitted ? prefix : prefix + "pending_";
+        List<Long> vector = List.of(keys(admitted));
+        List<Tensor> tensors = new ArrayList<>(List.of(
+                new Tensor(group + "keys", Tensor.Type.I64, vector),
+                new Tensor(group + "last_steps", Tensor.Type.I64, vector),
+                new Tensor(group + "counts", Tensor.Type.I32, vector)));
+        if (admitted) {
+            List<Long> matrix = List.of(stats.rows(), (long) settings.dim());
+            tensors.add(new Tensor(prefix + "weights", Tensor.Type.F32, matrix));
+            for (String slot : settings.optimizer().slotNames()) {
+                tensors.add(new Tensor(prefix + "slot/" + slot, Tensor.Type.F32, matrix));
+            }
+        }
+        return tensors;
+    }
+
+    private static long count(UnaryOperator<String> text, String name) {
+        return Ranges.closed(name, Long.parseLong(text.apply(name)), 0, Long.MAX_VALUE / 2);
+    }
+}

@@ -1,0 +1,16 @@
+package io.mxbridge.internal.memory;
+
+import java.nio.ByteBuffer;
+
+/** Room for one row of the largest dim, which each thread has to itself. It is freed some time after the thread ends. */
+public final class Scratch {
+    private static final int BYTES = 32 << 10;
+    private static final ThreadLocal<ByteBuffer> BUFFER =
+            ThreadLocal.withInitial(() -> ByteBuffer.allocateDirect(BYTES + Memory.LINE));
+
+    private Scratch() {}
+
+    public static long address() {
+        return Memory.alignUp(Memory.address(BUFFER.get()), Memory.LINE);
+    }
+}

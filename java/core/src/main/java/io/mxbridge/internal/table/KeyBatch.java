@@ -1,0 +1,158 @@
+package io.mxbridge.internal.table;
+
+import io.mxbridge.internal.Ranges;
+import io.mxbridge.internal.memory.Block;
+import io.mxbridge.internal.memory.IntArray;
+import io.mxbridge.internal.memory.LongArray;
+import io.mxbridge.internal.memory.Memory;
+import java.util.List;
+
+/**
+ * A batch's keys, de-duplicated, with the rows that they were last resolved to.
+ *
+ * <p>A <em>position</em> counts the keys as given, and a <em>unique</em> counts the distinct ones in order of first
+ * appearance. A batch belongs to one table and one thread at a time. Closing it hands its memory to the table's next.
+ */
+public final class KeyBatch implements AutoCloseable {
+    /** The most keys in one batch. */
+    public static final int LIMIT = 1 << 28;
+
+    static final int END = -1;
+    static final long UNRESOLVED = -1;
+
+    final BatchPool pool;
+
+    /** By unique: its key, its entry or 0, and the address of its row or 0. */
+    final LongArray keys = new LongArray();
+
+    final LongArray entries = new LongArray();
+    final LongArray rows = new LongArray();
+
+    /** The {@link RowStore}'s version for which the entries and rows hold. */
+    long version;
+    /** Whether some key had no row, at that version. */
+    boolean incomplete;
+
+    private final IntArray uniqueAt = new IntArray();
+    private final IntArray firstPosition = new IntArray();
+    private final IntArray nextPosition = new IntArray();
+    private final IntArray occurrences = new IntArray();
+    private final IntArray seen = new IntArray();
+    private final List<Block> memory =
+            List.of(keys, entries, rows, uniqueAt, firstPosition, nextPosition, occurrences, seen);
+
+    private int size;
+    private int uniques;
+    private boolean linked;
+
+    KeyBatch(BatchPool pool) {
+        this.pool = pool;
+    }
+
+    /** The number of keys, repeats included. */
+    public int size() {
+        return size;
+    }
+
+    /** The number of distinct keys. */
+    public int uniques() {
+        return uniques;
+    }
+
+    public long key(long unique) {
+        return keys.get(unique);
+    }
+
+    public int uniqueAt(long position) {
+        return uniqueAt.get(position);
+    }
+
+    /** Must be called exactly once. */
+    @Override
+    public void close() {
+        pool.give(this);
+    }
+
+    /** After {@link #link}: a unique's positions run from this, through {@link #nextPosition}, to {@link #END}. */
+    int firstPosition(long unique) {
+        return firstPosition.get(unique);
+    }
+
+    int nextPosition(int position) {
+        return nextPosition.get(position);
+    }
+
+    /** After {@link #link}. */
+    int occurrences(long unique) {
+        return occurrences.get(unique);
+    }
+
+    /** Reads each key once, so a caller who changes them meanwhile can do no harm. */
+    void read(long source, long count) {
+        size = (int) Ranges.closed("the number of ids in a batch", count, 0, LIMIT);
+        long capacity = Long.highestOneBit(Math.max(count, 4) - 1) * 2;
+        // Few collisions mean few mispredicted branches, which is worth the memory while it fits the cache.
+        long places = capacity * (count <= 1 << 16 ? 4 : 2);
+        reserve(capacity, places);
+        Memory.fill(seen.address(), places * Integer.BYTES, Byte.MAX_VALUE);
+        int shift = Long.numberOfLeadingZeros(places - 1);
+        int found = 0;
+        for (int position = 0; position < size; position++) {
+            long key = Memory.getLong(source + (long) position * Long.BYTES);
+            // An empty place holds a huge number, so it leads here, to the next unique. New and repeated keys thus take
+            // one path, and only a collision branches.
+            keys.set(found, key);
+            long place = Mix.of(key) >>> shift;
+            int unique = Math.min(seen.get(place), found);
+            while (keys.get(unique) != key) {
+                place = (place + 1) & (places - 1);
+                unique = Math.min(seen.get(place), found);
+            }
+            seen.set(place, unique);
+            uniqueAt.set(position, unique);
+            found = Math.max(found, unique + 1);
+        }
+        uniques = found;
+        linked = false;
+        version = UNRESOLVED;
+    }
+
+    /** Chains each unique's positions in batch order, and counts them. */
+    void link() {
+        if (linked) {
+            return;
+        }
+        Memory.fill(firstPosition.address(), (long) uniques * Integer.BYTES, END);
+        Memory.fill(occurrences.address(), (long) uniques * Integer.BYTES, 0);
+        for (int position = size - 1; position >= 0; position--) {
+            int unique = uniqueAt.get(position);
+            nextPosition.set(position, firstPosition.get(unique));
+            firstPosition.set(unique, position);
+            occurrences.set(unique, occurrences.get(unique) + 1);
+        }
+        linked = true;
+    }
+
+    long bytes() {
+        long bytes = 0;
+        for (Block block : memory) {
+            bytes += block.bytes();
+        }
+        return bytes;
+    }
+
+    void free() {
+        memory.forEach(Block::close);
+    }
+
+    private void reserve(long capacity, long places) {
+        keys.reserve(capacity);
+        entries.reserve(capacity);
+        rows.reserve(capacity);
+        uniqueAt.reserve(capacity);
+        firstPosition.reserve(capacity);
+        nextPosition.reserve(capacity);
+        occurrences.reserve(capacity);
+        seen.reserve(places);
+    }
+}

@@ -1,0 +1,117 @@
+package io.mxbridge.internal.table;
+
+import io.mxbridge.internal.memory.LongArray;
+import java.util.function.LongConsumer;
+
+/**
+ * The off-heap map from keys to their {@link Entry entries}.
+ *
+ * <p>It is cut into segments that grow on their own, so growth never holds two copies of the index, nor pauses for more
+ * than a 64th of it.
+ */
+final class KeyIndex implements AutoCloseable {
+    private static final int SEGMENT_BITS = 6;
+    private static final int SEGMENTS = 1 << SEGMENT_BITS;
+
+    private final Segment[] segments = new Segment[SEGMENTS];
+
+    KeyIndex() {
+        for (int i = 0; i < SEGMENTS; i++) {
+            segments[i] = new Segment((double) i / SEGMENTS);
+        }
+    }
+
+    static long hash(long key) {
+        return Mix.of(key);
+    }
+
+    long bytes() {
+        long bytes = 0;
+        for (Segment segment : segments) {
+            bytes += segment.bytes();
+        }
+        return bytes;
+    }
+
+    long find(long key) {
+        long hash = hash(key);
+        return segment(hash).find(key, hash);
+    }
+
+    /** Finds the keys in {@code [from, to)}, which are few enough for their buckets to stay in the nearest cache. */
+    void find(LongArray keys, LongArray entries, long from, long to) {
+        for (long i = from; i < to; i++) {
+            long hash = hash(keys.get(i));
+            entries.set(i, segment(hash).home(hash));
+        }
+        Prefetch.lines(entries, from, to);
+        for (long i = from; i < to; i++) {
+            long entry = Segment.match(entries.get(i), keys.get(i));
+            entries.set(i, entry != Entry.NONE ? entry : find(keys.get(i)));
+        }
+    }
+
+    /** Adds a key that is absent, and for which a {@link Reservation} has been made. */
+    long insert(long key) {
+        long hash = hash(key);
+        return segment(hash).insert(key, hash);
+    }
+
+    void remove(long entry) {
+        long hash = hash(Entry.key(entry));
+        segment(hash).remove(entry, hash);
+    }
+
+    /** Visits every entry. The action may remove the one that it is given. */
+    void forEach(LongConsumer action) {
+        for (Segment segment : segments) {
+            segment.forEach(action);
+        }
+    }
+
+    /** Gives back the memory that the present keys do not need. Every entry may move. */
+    void trim() {
+        for (Segment segment : segments) {
+            segment.trim();
+        }
+    }
+
+    @Override
+    public void close() {
+        for (Segment segment : segments) {
+            segment.close();
+        }
+    }
+
+    private Segment segment(long hash) {
+        return segments[segmentNumber(hash)];
+    }
+
+    private static int segmentNumber(long hash) {
+        return (int) (hash >>> (Long.SIZE - SEGMENT_BITS));
+    }
+
+    /** Keys that are about to be inserted. Their cost is known before anything changes. */
+    final class Reservation {
+        private final int[] newKeys = new int[SEGMENTS];
+
+        void add(long key) {
+            newKeys[segmentNumber(hash(key))]++;
+        }
+
+        long bytes() {
+            long bytes = 0;
+            for (int i = 0; i < SEGMENTS; i++) {
+                bytes += segments[i].bytesToReserve(newKeys[i]);
+            }
+            return bytes;
+        }
+
+        /** Makes the room. If that takes any {@link #bytes}, entries move. */
+        void make() {
+            for (int i = 0; i < SEGMENTS; i++) {
+                segments[i].reserve(newKeys[i]);
+            }
+        }
+    }
+}

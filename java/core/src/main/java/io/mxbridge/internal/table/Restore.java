@@ -1,0 +1,66 @@
+package io.mxbridge.internal.table;
+
+import io.mxbridge.internal.table.RowStore.Admission;
+import io.mxbridge.table.TableStats;
+
+/** Builds a table from the chunks of a {@link Snapshot}. Closing it before {@link #finish} discards the table. */
+public final class Restore implements AutoCloseable {
+    private final TableEngine table;
+    private final TableStats stats;
+    private boolean finished;
+
+    public Restore(TableSettings settings, long step, TableStats stats) {
+        this.stats = stats;
+        table = new TableEngine(settings);
+        table.step = step;
+        try {
+            table.store.reserveRows(stats.rows());
+        } catch (RuntimeException | Error e) {
+            table.close();
+            throw e;
+        }
+    }
+
+    /**
+     * Adds the first {@code size} keys of a chunk.
+     *
+     * @throws IllegalArgumentException if no table could have held them
+     */
+    public void add(Chunk chunk, int size) {
+        RowStore store = table.store;
+        try (KeyBatch batch = table.batch(chunk.keys().address(), size)) {
+            long before = store.pages.size() + store.pending;
+            RowWriter.requireFinite(batch, chunk.columns(), table.settings());
+            store.admit(batch, chunk.admitted() ? Admission.ALL : Admission.NONE, false);
+            if (store.pages.size() + store.pending != before + size) {
+                throw new IllegalArgumentException("a key is stored twice, or is a padding key");
+            }
+            RowWriter.write(batch, chunk.columns(), table.settings(), table.step);
+            for (int i = 0; i < size; i++) {
+                long lastStep = chunk.lastSteps().get(i);
+                if (chunk.counts().get(i) < 0 || lastStep < 0 || lastStep > table.step) {
+                    throw new IllegalArgumentException("key " + batch.key(i) + " has an impossible count or age");
+                }
+                Entry.addToCount(batch.entries.get(i), chunk.counts().get(i));
+                Entry.markUsed(batch.entries.get(i), lastStep);
+            }
+        }
+    }
+
+    /** Hands the table over. */
+    public TableEngine finish() {
+        table.changing(() -> {
+            table.store.admitted = stats.admitted();
+            table.store.evicted = stats.evicted();
+        });
+        finished = true;
+        return table;
+    }
+
+    @Override
+    public void close() {
+        if (!finished) {
+            table.close();
+        }
+    }
+}

@@ -1,0 +1,49 @@
+package io.mxbridge.internal.table;
+
+import io.mxbridge.internal.kernel.Kernels;
+import io.mxbridge.internal.kernel.RowMath;
+import java.util.Arrays;
+
+/** Copies given values into a batch's rows. {@code columns} has an address, or 0, for the weights and for each slot. */
+final class RowWriter {
+    private RowWriter() {}
+
+    static boolean leavesAny(long[] columns) {
+        return Arrays.stream(columns).anyMatch(column -> column == 0);
+    }
+
+    static void requireFinite(KeyBatch batch, long[] columns, TableSettings settings) {
+        RowMath math = Kernels.rowMath();
+        long bytes = settings.columnBytes();
+        for (int column = 0; column < columns.length; column++) {
+            for (int position = 0; columns[column] != 0 && position < batch.size(); position++) {
+                float largest = math.largestMagnitude(columns[column] + position * bytes, bytes);
+                if (!Float.isFinite(largest)) {
+                    String what = column == 0
+                            ? "rows"
+                            : "slot '" + settings.optimizer().slotNames().get(column - 1) + "'";
+                    throw new IllegalArgumentException(what + " must be finite, but key "
+                            + batch.key(batch.uniqueAt(position)) + " has " + largest);
+                }
+            }
+        }
+    }
+
+    static void write(KeyBatch batch, long[] columns, TableSettings settings, long step) {
+        RowMath math = Kernels.rowMath();
+        long bytes = settings.columnBytes();
+        for (int position = 0; position < batch.size(); position++) {
+            int unique = batch.uniqueAt(position);
+            long row = batch.rows.get(unique);
+            if (row == 0) {
+                continue; // a padding key
+            }
+            Entry.markUsed(batch.entries.get(unique), step);
+            for (int column = 0; column < columns.length; column++) {
+                if (columns[column] != 0) {
+                    math.copy(columns[column] + position * bytes, row + column * bytes, bytes);
+                }
+            }
+        }
+    }
+}

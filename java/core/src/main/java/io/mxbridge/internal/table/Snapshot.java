@@ -1,0 +1,145 @@
+package io.mxbridge.internal.table;
+
+import io.mxbridge.internal.kernel.Kernels;
+import io.mxbridge.internal.kernel.RowMath;
+import io.mxbridge.internal.memory.LongArray;
+import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.table.TableStats;
+import java.lang.ref.Reference;
+import java.util.Comparator;
+import java.util.concurrent.locks.Lock;
+import java.util.function.LongConsumer;
+import java.util.function.ObjIntConsumer;
+
+/** A table held still between two batches. Until the same thread closes this, whatever would change the table waits. */
+public final class Snapshot implements AutoCloseable {
+    /** Snapshots of several tables are taken in this order, so that two threads cannot wait for each other. */
+    public static final Comparator<TableEngine> ORDER = Comparator.comparingLong(table -> table.rank);
+
+    private static final int KEYS_AT_ONCE = 1 << 16;
+
+    private final TableEngine table;
+    private final RowStore store;
+    private final Lock lock;
+
+    public Snapshot(TableEngine table) {
+        this.table = table;
+        store = table.store;
+        lock = table.freeze();
+    }
+
+    public TableSettings settings() {
+        return store.settings;
+    }
+
+    public long step() {
+        return table.step;
+    }
+
+    public TableStats stats() {
+        return store.stats();
+    }
+
+    /** Passes the rows, or else the pending keys, to {@code sink}, with the number of them in each chunk. */
+    public void scan(boolean admitted, ObjIntConsumer<Chunk> sink) {
+        try (Chunk chunk = new Chunk(settings(), admitted, admitted ? store.pages.size() : store.pending);
+                LongArray rows = new LongArray()) {
+            rows.reserve(chunk.capacity());
+            Scan scan = new Scan(chunk, rows, sink);
+            store.index.forEach(scan);
+            scan.flush();
+        }
+    }
+
+    /**
+     * Writes the keys that have rows, in ascending order, and their values.
+     *
+     * @param columns for the weights and then each slot, an address with room for every row; it may stop short
+     */
+    public void export(long keys, long... columns) {
+        long[] next = {keys};
+        store.index.forEach(entry -> {
+            if (Entry.row(entry) >= 0) {
+                Memory.putLong(next[0], Entry.key(entry));
+                next[0] += Long.BYTES;
+            }
+        });
+        long size = store.pages.size();
+        RadixSort.sort(keys, size);
+        long bytes = settings().columnBytes();
+        for (long first = 0; columns.length > 0 && first < size; first += KEYS_AT_ONCE) {
+            try (KeyBatch batch = table.batch(keys + first * Long.BYTES, Math.min(KEYS_AT_ONCE, size - first))) {
+                store.resolve(batch);
+                for (int column = 0; column < columns.length; column++) {
+                    RowReader.read(batch, column * bytes, bytes, columns[column] + first * bytes);
+                }
+            }
+        }
+    }
+
+    /** An independent table that will train exactly as this one would. */
+    public TableEngine copy() {
+        try (Restore restore = new Restore(settings().withMaxBytes(settings().maxBytes()), step(), stats())) {
+            scan(true, restore::add);
+            scan(false, restore::add);
+            return restore.finish();
+        }
+    }
+
+    @Override
+    public void close() {
+        lock.unlock();
+        Reference.reachabilityFence(table);
+    }
+
+    private final class Scan implements LongConsumer {
+        private final Chunk chunk;
+        private final LongArray rows;
+        private final ObjIntConsumer<Chunk> sink;
+        private final long step = step();
+        private int size;
+
+        Scan(Chunk chunk, LongArray rows, ObjIntConsumer<Chunk> sink) {
+            this.chunk = chunk;
+            this.rows = rows;
+            this.sink = sink;
+        }
+
+        @Override
+        public void accept(long entry) {
+            if (chunk.admitted() ? Entry.row(entry) < 0 : Entry.row(entry) != Entry.PENDING) {
+                return;
+            }
+            chunk.keys().set(size, Entry.key(entry));
+            chunk.lastSteps().set(size, step - Entry.idleSteps(entry, step));
+            chunk.counts().set(size, Entry.count(entry));
+            rows.set(size, store.row(entry));
+            if (++size == chunk.capacity()) {
+                flush();
+            }
+        }
+
+        void flush() {
+            if (chunk.admitted()) {
+                copyRows();
+            }
+            sink.accept(chunk, size);
+            size = 0;
+        }
+
+        private void copyRows() {
+            RowMath math = Kernels.rowMath();
+            long[] columns = chunk.columns();
+            long bytes = settings().columnBytes();
+            int atOnce = Prefetch.rowsAtOnce(columns.length * bytes);
+            for (int i = 0; i < size; i++) {
+                if (i % atOnce == 0) {
+                    Prefetch.lines(rows, i, Math.min(size, i + atOnce));
+                }
+                for (int column = 0; column < columns.length; column++) {
+                    math.copy(rows.get(i) + column * bytes, columns[column] + i * bytes, bytes);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,61 @@
+package io.mxbridge.table;
+
+import io.mxbridge.internal.checkpoint.CheckpointReader;
+import io.mxbridge.internal.checkpoint.CheckpointWriter;
+import io.mxbridge.internal.table.TableEngine;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+
+/**
+ * Several named tables, and any text that goes with them, in one safetensors file.
+ *
+ * @param tables by name, in the order in which they were saved
+ * @param metadata the application's own, such as a model's settings
+ */
+public record Checkpoint(Map<String, EmbeddingTable> tables, Map<String, String> metadata) {
+    /** Copies both maps, though not the tables. A name has 1 to 255 characters. */
+    public Checkpoint {
+        tables = Collections.unmodifiableMap(new LinkedHashMap<>(tables));
+        metadata = Map.copyOf(metadata);
+    }
+
+    /**
+     * Loads a file's tables, which the caller closes. One that was saved alone comes under its own name.
+     *
+     * @throws InvalidFileException if the file is damaged, truncated, foreign or newer
+     */
+    public static Checkpoint load(Path file) throws IOException {
+        try (CheckpointReader reader = new CheckpointReader(file)) {
+            Map<String, EmbeddingTable> tables = new LinkedHashMap<>();
+            reader.load(OptionalLong.empty()).forEach((name, engine) -> tables.put(name, new EmbeddingTable(engine)));
+            return new Checkpoint(tables, reader.metadata());
+        }
+    }
+
+    /** Writes the tables as they all stand at one moment. The file is replaced whole or not at all. */
+    public void save(Path file) throws IOException {
+        Map<String, TableEngine> engines = new LinkedHashMap<>();
+        tables.forEach((name, table) -> engines.put(name, table.engine()));
+        CheckpointWriter.saveNamed(file, engines, metadata);
+    }
+
+    static void saveTable(Path file, EmbeddingTable table) throws IOException {
+        CheckpointWriter.saveAlone(file, table.engine());
+    }
+
+    static EmbeddingTable loadTable(Path file, OptionalLong maxBytes) throws IOException {
+        try (CheckpointReader reader = new CheckpointReader(file)) {
+            if (reader.tables().size() != 1) {
+                throw new InvalidFileException(
+                        file,
+                        "holds the tables " + reader.tables().keySet()
+                                + ": load it with load_tables, or Checkpoint.load in Java");
+            }
+            return new EmbeddingTable(reader.load(maxBytes).values().iterator().next());
+        }
+    }
+}
