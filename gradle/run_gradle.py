@@ -23,7 +23,7 @@ JDK = 17
 
 def run_gradle(*arguments: str) -> int:
     """Runs Gradle with these arguments and returns its exit status."""
-    environment = {**os.environ, "JAVA_HOME": str(_jdk())}
+    environment = {**os.environ, "JAVA_HOME": str(_jdk()), "MXBRIDGE_PYTHON": sys.executable}
     command = [_gradle(environment), "--project-dir", str(ROOT), "--console=plain", "--quiet", *arguments]
     return subprocess.run(command, env=environment, check=False).returncode
 

@@ -59,7 +59,7 @@ def as_numpy(data: object, name: str) -> NDArray[Any]:
     """Views anything array-like as a NumPy array of its own type. Nulls are refused."""
     if isinstance(data, np.ndarray):
         if isinstance(data, np.ma.MaskedArray) and (masked := np.argwhere(np.atleast_1d(data.mask))).size:
-            raise _null_error(name, masked[0][0])
+            raise null_error(name, masked[0][0])
         return np.asarray(data)
     if is_arrow(data):
         return _from_arrow(as_arrow(data, name), name)
@@ -79,6 +79,8 @@ def as_arrow(data: Any, name: str) -> Any:
     import pyarrow as pa  # here, so that NumPy users do not wait for the import
 
     try:
+        if hasattr(data, "iloc") and data.ndim == 2:  # pandas would export a shuffled index as one more column
+            data = pa.Table.from_pandas(data, preserve_index=False)
         if not isinstance(data, pa.Array | pa.ChunkedArray):
             data = pa.array(data) if hasattr(data, "__arrow_c_array__") else pa.chunked_array(data)
     except (pa.ArrowException, TypeError, OverflowError) as error:
@@ -93,7 +95,12 @@ def as_arrow(data: Any, name: str) -> Any:
 def refuse_nulls(column: Any, name: str, values_per_row: int = 1) -> None:
     """Raises an error that names the first null row of an Arrow array, if it has one."""
     if column.null_count:
-        raise _null_error(name, column.is_null().index(True).as_py() // values_per_row)
+        raise null_error(name, column.is_null().index(True).as_py() // values_per_row)
+
+
+def null_error(name: str, row: int) -> ValueError:
+    """The error for a null where a value is needed."""
+    return ValueError(f"{name} has a null at row {row}: drop or fill the nulls first")
 
 
 def _from_arrow(column: Any, name: str, values_per_row: int = 1) -> NDArray[Any]:
@@ -142,7 +149,7 @@ def _integers(data: object, name: str) -> NDArray[Any]:
     values = np.asarray(data, dtype=object)
     for position, value in np.ndenumerate(values):
         if value is None:
-            raise _null_error(name, position[0])
+            raise null_error(name, position[0])
         if not isinstance(value, int | np.integer) or not -(2**63) <= value < 2**64:
             raise ValueError(f"{name} must be 64-bit integers, got {value!r}")
     return np.array([int(value) % 2**64 for value in values.flat], dtype=np.uint64).reshape(values.shape)
@@ -151,7 +158,3 @@ def _integers(data: object, name: str) -> NDArray[Any]:
 def _contiguous(array: NDArray[Any]) -> NDArray[Any]:
     flags = array.flags
     return array if flags.c_contiguous and flags.aligned else array.copy(order="C")
-
-
-def _null_error(name: str, row: int) -> ValueError:
-    return ValueError(f"{name} has a null at row {row}: drop or fill the nulls first")

@@ -106,6 +106,12 @@ def is_usable() -> bool:
     return _ready and not _forked and bool(jpype.isJVMStarted())
 
 
+def release(resource: Any) -> None:
+    """Closes a Java object, if there is one and the JVM can still be reached."""
+    if resource is not None and is_usable():
+        resource.close()
+
+
 class _Calling:
     """Refuses a call that would hang, and gives users' mistakes Python's types with no Java trace."""
 

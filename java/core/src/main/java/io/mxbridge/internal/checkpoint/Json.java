@@ -7,7 +7,7 @@ import org.nd4j.shade.jackson.databind.ObjectMapper;
 import org.nd4j.shade.jackson.databind.json.JsonMapper;
 
 /** The JSON in a checkpoint's header. Failures are {@link IllegalArgumentException}s of one line. */
-final class Json {
+public final class Json {
     // ND4J's schedules write derived properties that they cannot read, and DL4J's own mapper ignores them too.
     static final ObjectMapper MAPPER = JsonMapper.builder()
             .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
@@ -17,7 +17,7 @@ final class Json {
 
     private Json() {}
 
-    static String write(Object value) {
+    public static String write(Object value) {
         try {
             return MAPPER.writeValueAsString(value);
         } catch (JsonProcessingException e) {
@@ -25,7 +25,7 @@ final class Json {
         }
     }
 
-    static <T> T read(String json, Class<T> type) {
+    public static <T> T read(String json, Class<T> type) {
         try {
             T value = json == null ? null : MAPPER.readValue(json, type);
             if (value == null) {

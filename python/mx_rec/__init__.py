@@ -1,0 +1,1 @@
+"""Lets mxRec's import lines run unchanged. Everything here is mxbridge's."""

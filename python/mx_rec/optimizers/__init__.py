@@ -1,0 +1,1 @@
+"""mxRec's names for the modules of :mod:`mxbridge.optimizers`."""

@@ -1,0 +1,80 @@
+"""Checks the types of plain arguments on their way to Java, which checks their ranges."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import os
+import reprlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from mxbridge._jvm import java_class
+
+FilePath = str | os.PathLike[str]
+
+
+def real(value: object, name: str) -> float:
+    """Integers and NumPy numbers pass as floats. Bools and text do not."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise wrong_type(name, "a number", value)
+    try:
+        return float(value)
+    except OverflowError:
+        return math.copysign(math.inf, -1 if value < 0 else 1)
+
+
+def integer(value: object, name: str, bits: int = 64) -> int:
+    """An integer that fits Java's ``long``, or its ``int`` with ``bits=32``."""
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral):
+        raise wrong_type(name, "an integer", value)
+    if not -(1 << bits - 1) <= int(value) < 1 << bits - 1:
+        raise ValueError(f"{name} must fit in {bits} bits, got {value}")
+    return int(value)
+
+
+def flag(value: object, name: str) -> bool:
+    """``True`` or ``False``, and nothing that is merely truthy."""
+    if not isinstance(value, bool | np.bool_):
+        raise wrong_type(name, "True or False", value)
+    return bool(value)
+
+
+def text(value: object, name: str) -> str:
+    """A string that UTF-8 can hold."""
+    if not isinstance(value, str):
+        raise wrong_type(name, "a string", value)
+    try:
+        value.encode()
+    except UnicodeEncodeError:
+        raise wrong_type(name, "valid Unicode", value) from None
+    return str(value)
+
+
+def slot_values(slots: object) -> Mapping[Any, Any]:
+    """The argument ``slots``: None, or a mapping from names to arrays."""
+    if slots is not None and not isinstance(slots, Mapping):
+        raise wrong_type("slots", "None or a dict from slot names to arrays", slots)
+    return slots or {}
+
+
+def slot_index(name: object, slot_names: Sequence[str]) -> int:
+    """The place of a slot among the optimizer's."""
+    if not isinstance(name, str) or name not in slot_names:
+        raise ValueError(f"the optimizer has the slots {list(slot_names)}, got {reprlib.repr(name)}")
+    return slot_names.index(name)
+
+
+def java_path(path: object, name: str = "path") -> Any:
+    """A ``java.nio.file.Path``. It is absolute, because the JVM does not follow ``os.chdir``."""
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_type(name, "a file's path", path)
+    return java_class("java.io.File")(text(str(Path(path).absolute()), name)).toPath()
+
+
+def wrong_type(name: str, allowed: str, value: object) -> ValueError:
+    """The error for an argument that is not what is ``allowed``."""
+    return ValueError(f"{name} must be {allowed}, got {reprlib.repr(value)}")

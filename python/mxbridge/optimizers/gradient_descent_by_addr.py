@@ -1,0 +1,33 @@
+"""mxRec's by-address gradient descent."""
+
+from __future__ import annotations
+
+from mxbridge._rates import LearningRate
+from mxbridge.optimizers._optimizer import Optimizer, create
+
+__all__ = ["CustomizedGradientDescentByAddr", "create_hash_optimizer_by_addr"]
+
+
+class CustomizedGradientDescentByAddr(Optimizer, java="MxSgdByAddress"):
+    """What :func:`create_hash_optimizer_by_addr` returns. It has no slots."""
+
+
+def create_hash_optimizer_by_addr(
+    learning_rate: LearningRate,
+    weight_decay: float = 0.0001,
+    use_locking: bool = False,
+    name: str = "GradientDescentByAddr",
+) -> CustomizedGradientDescentByAddr:
+    """Gradient descent that decays by default: ``w −= lr·(g + weight_decay·w)``.
+
+    It has the formula of :mod:`~mxbridge.optimizers.gradient_descent`, and both take keys or addresses.
+
+    Args:
+        learning_rate: In [0, 10]: a number, a scalar tensor, a function of the steps taken, or an ``ISchedule``.
+        weight_decay: In [0, 1]. Only the rows in a batch decay.
+        use_locking: Asks that concurrent updates of one table lose nothing. Tables give this either way.
+        name: A label of 1 to 200 characters.
+    """
+    return create(
+        CustomizedGradientDescentByAddr, learning_rate, weight_decay=weight_decay, use_locking=use_locking, name=name
+    )

@@ -1,0 +1,38 @@
+import os
+import subprocess
+import sys
+import textwrap
+
+import pytest
+
+from mxbridge._jvm import java_class
+
+
+@pytest.fixture(params=["simd", "scalar"])
+def kernel(request):
+    """Runs a test on each of the two kernels."""
+    kernels = java_class("io.mxbridge.internal.kernel.Kernels")
+    kernels.allowSimd(request.param == "simd")
+    assert kernels.isSimd() == (request.param == "simd"), "the tests need a JDK that has the Vector API"
+    yield request.param
+    kernels.allowSimd(True)
+
+
+@pytest.fixture
+def run_python(tmp_path):
+    """Runs a script in a new process, in the test's folder, and requires that it succeeds."""
+
+    def run(script, *arguments, env=None):
+        (tmp_path / "script.py").write_text(textwrap.dedent(script))
+        done = subprocess.run(
+            [sys.executable, "script.py", *map(str, arguments)],
+            cwd=tmp_path,
+            env={**os.environ, **(env or {})},
+            capture_output=True,
+            text=True,
+            timeout=300,
+        )
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done
+
+    return run
