@@ -1,5 +1,7 @@
 package io.mxbridge.spark;
 
+import io.mxbridge.spark.internal.Parcel;
+import io.mxbridge.spark.internal.SparkFailures;
 import java.io.Serializable;
 import java.time.Duration;
 import java.time.Instant;
@@ -30,7 +32,7 @@ final class ResidentData<D> implements AutoCloseable {
     private static final Duration REPLACEMENT = Duration.ofSeconds(10);
 
     private final Cluster cluster;
-    private final JavaRDD<D> cached;
+    private final JavaRDD<Parcel<D>> cached;
     private final ExecutorService repairs = Executors.newSingleThreadExecutor(work -> {
         Thread thread = new Thread(work, "mxbridge-repair");
         thread.setDaemon(true);
@@ -54,7 +56,7 @@ final class ResidentData<D> implements AutoCloseable {
             if (data == null) {
                 throw new IllegalStateException("the data of worker " + worker + " was lost with its executor");
             }
-            return (D) data;
+            return ((Parcel<D>) data).content();
         }
     }
 
@@ -131,7 +133,7 @@ final class ResidentData<D> implements AutoCloseable {
                     .ifPresent(place -> places.set(worker, place));
         }
         CompletableFuture<Void> done = new CompletableFuture<>();
-        JavaRDD<D> pinned = cluster.placed(places).zipPartitions(cached, (index, data) -> data);
+        JavaRDD<Parcel<D>> pinned = cluster.placed(places).zipPartitions(cached, (index, data) -> data);
         cancelJob = cluster.submit(pinned, missing, Iterator::hasNext, (worker, present) -> {}, failure -> {
             if (failure == null) {
                 done.complete(null);
@@ -142,12 +144,12 @@ final class ResidentData<D> implements AutoCloseable {
         return done;
     }
 
-    private static <D> Iterator<D> onlyElement(Iterator<D> partition) {
+    private static <D> Iterator<Parcel<D>> onlyElement(Iterator<D> partition) {
         D element = partition.hasNext() ? partition.next() : null;
         if (element == null || partition.hasNext()) {
             throw new IllegalArgumentException("each partition must hold one element, a worker's data, but one has "
                     + (element == null ? "none" : "several") + ": combine them with glom or mapPartitions");
         }
-        return List.of(element).iterator();
+        return List.of(new Parcel<>(element)).iterator();
     }
 }

@@ -3,6 +3,7 @@ package io.mxbridge.spark;
 import io.mxbridge.coding.runner.Backend;
 import io.mxbridge.coding.runner.Task;
 import io.mxbridge.coding.runner.Worker;
+import io.mxbridge.spark.internal.Parcel;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -84,7 +85,7 @@ final class SparkBackend<D> implements Backend<D> {
                     new Attempt<>(task, data.handle()),
                     (worker, outcome) -> {
                         running.remove(worker);
-                        outcome.tell(listener, worker);
+                        outcome.content().tell(listener, worker);
                     },
                     failure -> running.forEach(worker -> listener.failed(worker, failure))));
         }
@@ -101,10 +102,13 @@ final class SparkBackend<D> implements Backend<D> {
 
     /** Returns a failure as a value, because Spark aborts the whole job once one of its tasks keeps throwing. */
     private record Attempt<D, R>(Task<D, R> task, ResidentData.Handle<D> data)
-            implements Cluster.Work<Integer, Outcome<R>> {
+            implements Cluster.Work<Integer, Parcel<Outcome<R>>> {
         @Override
-        public Outcome<R> apply(Iterator<Integer> partition) {
-            int index = partition.next();
+        public Parcel<Outcome<R>> apply(Iterator<Integer> partition) {
+            return new Parcel<>(run(partition.next()));
+        }
+
+        private Outcome<R> run(int index) {
             try {
                 return new Outcome<>(task.run(new ExecutorWorker<>(index, data.read(index), TaskContext.get())), null);
             } catch (Exception failure) {

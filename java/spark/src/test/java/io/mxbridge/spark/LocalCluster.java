@@ -5,7 +5,7 @@ import org.apache.spark.api.java.JavaSparkContext;
 import org.apache.spark.sql.SparkSession;
 
 /** One cluster for all tests, on loopback: two executor processes of four slots each. */
-final class LocalCluster {
+public final class LocalCluster {
     private static final SparkSession SESSION = SparkSession.builder()
             .master("local-cluster[2,4,1024]")
             .config("spark.executor.extraClassPath", System.getProperty("java.class.path"))
@@ -17,12 +17,12 @@ final class LocalCluster {
     private LocalCluster() {}
 
     /** The session, with both executors up, even if an earlier test killed one. */
-    static SparkSession session() {
+    public static SparkSession session() {
         new Cluster(SESSION.sparkContext()).awaitSlots(8, Instant.now().plusSeconds(120));
         return SESSION;
     }
 
-    static JavaSparkContext context() {
+    public static JavaSparkContext context() {
         return JavaSparkContext.fromSparkContext(session().sparkContext());
     }
 }

@@ -47,7 +47,8 @@ class SparkWorkersTest {
             IntStream.range(1, 8).forEach(i -> assertThat(processes.get(i)).isNotEqualTo(processes.get(i - 1)));
         }
         assertThat(builds.value()).isEqualTo(8);
-        assertThat(LocalCluster.context().getPersistentRDDs()).isEmpty();
+        assertThat(LocalCluster.context().getPersistentRDDs().values())
+                .noneMatch(rdd -> "mxbridge workers".equals(rdd.name()));
     }
 
     @Test

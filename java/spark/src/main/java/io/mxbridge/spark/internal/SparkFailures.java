@@ -1,11 +1,11 @@
-package io.mxbridge.spark;
+package io.mxbridge.spark.internal;
 
 /** Finds a user's mistake under the layers that Spark wraps round a failed task. */
-final class SparkFailures {
+public final class SparkFailures {
     private SparkFailures() {}
 
     /** What to throw for a failed job: a plain refusal if a task refused its input, and otherwise Spark's account. */
-    static RuntimeException explain(Throwable failure) {
+    public static RuntimeException explain(Throwable failure) {
         for (Throwable cause = failure; cause != null; cause = cause.getCause()) {
             if (cause instanceof IllegalArgumentException) {
                 return new IllegalArgumentException(cause.getMessage(), failure);

@@ -1,0 +1,168 @@
+package io.mxbridge.spark.training;
+
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.ProviderNotFoundException;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.zip.ZipException;
+import org.deeplearning4j.nn.api.Model;
+import org.deeplearning4j.nn.gradient.DefaultGradient;
+import org.deeplearning4j.nn.gradient.Gradient;
+import org.deeplearning4j.nn.updater.BaseMultiLayerUpdater;
+import org.deeplearning4j.nn.workspace.LayerWorkspaceMgr;
+import org.deeplearning4j.optimize.solvers.BaseOptimizer;
+import org.deeplearning4j.util.ModelSerializer;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.factory.Nd4j;
+
+/** Applies decoded gradients to a network as DL4J's own {@code fit} would, through its updaters, listeners and constraints. */
+final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample, NetworkDifferentiator.State> {
+    private static final String NOTE = "mxbridge-progress.txt";
+
+    private final Network<M> network;
+    private final M model;
+
+    NetworkLearner(Network<M> network) {
+        Codability.check(network);
+        this.network = network;
+        this.model = network.model();
+    }
+
+    @Override
+    public M model() {
+        return model;
+    }
+
+    @Override
+    public NetworkDifferentiator differentiator() {
+        return new NetworkDifferentiator(network.blueprint());
+    }
+
+    @Override
+    public int width() {
+        return Math.toIntExact(model.numParams());
+    }
+
+    @Override
+    public boolean isSparse() {
+        return false;
+    }
+
+    @Override
+    public boolean isDouble() {
+        return model.params().dataType() == DataType.DOUBLE;
+    }
+
+    @Override
+    public long steps() {
+        return iteration();
+    }
+
+    @Override
+    public NetworkDifferentiator.State read(long[] keys) {
+        return new NetworkDifferentiator.State(Tensor.of(model.params()), iteration(), epoch());
+    }
+
+    @Override
+    public void apply(long[] keys, double[] gradients, int examples, double meanLoss) {
+        if (!Arrays.stream(gradients).allMatch(Double::isFinite)) {
+            throw new IllegalStateException("the gradient at iteration " + iteration() + " is not finite, and was not"
+                    + " applied: check the data for NaN, or lower the learning rate");
+        }
+        network.setScore(meanLoss + network.penalty());
+        BaseMultiLayerUpdater<?> updater = network.updater();
+        INDArray view = model.getGradientsViewArray();
+        view.assign(Nd4j.createFromArray(gradients).castTo(view.dataType()).reshape(view.shape()));
+
+        // Clipping finds each variable's gradient by its name.
+        Gradient gradient = new DefaultGradient(view);
+        updater.getUpdaterBlocks().stream()
+                .flatMap(block -> block.getLayersAndVariablesInBlock().stream())
+                .forEach(variable -> gradient.setGradientFor(
+                        network.nameOf(variable.getLayer()) + "_" + variable.getParamName(), variable.getGradView()));
+        updater.update(gradient, iteration(), epoch(), examples, LayerWorkspaceMgr.noWorkspaces());
+        model.getOptimizer()
+                .getStepFunction()
+                .step(model.params(), view.reshape(model.params().shape()));
+
+        network.listeners().forEach(listener -> listener.iterationDone(model, iteration(), epoch()));
+        BaseOptimizer.incrementIterationCount(model, 1);
+        BaseOptimizer.applyConstraints(model);
+    }
+
+    @Override
+    public void startEpoch() {
+        network.listeners().forEach(listener -> listener.onEpochStart(model));
+    }
+
+    @Override
+    public void endEpoch() {
+        network.listeners().forEach(listener -> listener.onEpochEnd(model));
+        network.setCounts(iteration(), epoch() + 1);
+    }
+
+    @Override
+    public void save(Path file, String note) throws IOException {
+        network.updater(); // so that a network that has taken no step is saved with its slots
+        Path draft = Files.createTempFile(file.getParent(), "." + file.getFileName(), ".zip");
+        try {
+            ModelSerializer.writeModel(model, draft.toFile(), true);
+            try (FileSystem zip = FileSystems.newFileSystem(draft)) {
+                Files.writeString(zip.getPath(NOTE), note);
+            }
+            try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
+                written.force(true);
+            }
+            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
+        } finally {
+            Files.deleteIfExists(draft);
+        }
+    }
+
+    @Override
+    public void restore(Path file, Consumer<String> checkNote) throws IOException {
+        try (FileSystem zip = FileSystems.newFileSystem(file)) {
+            checkNote.accept(Files.exists(zip.getPath(NOTE)) ? Files.readString(zip.getPath(NOTE)) : "");
+        } catch (ZipException | ProviderNotFoundException notZip) {
+            throw new IllegalArgumentException(file + " is not a network's checkpoint: choose another path", notZip);
+        }
+        Network<M> saved = network.restore(file);
+        if (!layout(saved).equals(layout(network))) {
+            throw new IllegalArgumentException(
+                    file + " is the checkpoint of a network with other layers or updaters: choose another path");
+        }
+        model.params().assign(saved.model().params());
+        INDArray slots = network.updater().getStateViewArray();
+        if (slots != null) {
+            slots.assign(saved.updater().getStateViewArray().reshape(slots.shape()));
+        }
+        network.setCounts(BaseOptimizer.getIterationCount(saved.model()), BaseOptimizer.getEpochCount(saved.model()));
+    }
+
+    /** Where each variable and its slots lie. A changed learning rate leaves this the same, and may be resumed with. */
+    private static List<String> layout(Network<?> network) {
+        return network.updater().getUpdaterBlocks().stream()
+                .map(block -> block.getGradientUpdater().getConfig().getClass().getName()
+                        + block.getLayersAndVariablesInBlock().stream()
+                                .map(variable -> variable.getParamName() + "@" + variable.getParamOffsetEnd())
+                                .toList())
+                .toList();
+    }
+
+    private int iteration() {
+        return BaseOptimizer.getIterationCount(model);
+    }
+
+    private int epoch() {
+        return BaseOptimizer.getEpochCount(model);
+    }
+}

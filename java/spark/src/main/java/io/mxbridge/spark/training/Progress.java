@@ -1,0 +1,47 @@
+package io.mxbridge.spark.training;
+
+import java.nio.file.Path;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/**
+ * The note in a checkpoint that says where training stood. Its text is a stored format.
+ *
+ * @param step the next step of the plan
+ * @param origin the model's own step count when the plan began
+ * @param schedule what decides the batches, which must be the same on resuming
+ */
+record Progress(long step, long origin, String schedule) {
+    private static final Pattern NOTE = Pattern.compile("version=1 step=(\\d{1,18}) origin=(\\d{1,18}) (.*)");
+
+    static Progress start(long origin, TrainingPlan plan, Census census) {
+        return new Progress(
+                0,
+                origin,
+                "examples=" + census.examples() + " parts=" + plan.code.parts() + " batch=" + plan.batchSize
+                        + " shuffle=" + plan.shuffle + " seed=" + plan.seed + " data="
+                        + Long.toHexString(census.fingerprint()));
+    }
+
+    Progress next() {
+        return new Progress(step + 1, origin, schedule);
+    }
+
+    String note() {
+        return "version=1 step=" + step + " origin=" + origin + " " + schedule;
+    }
+
+    /** The progress in a checkpoint's note, provided that it is of the same schedule as this one. */
+    Progress resume(String note, Path file) {
+        Matcher saved = NOTE.matcher(note);
+        if (!saved.matches()) {
+            throw new IllegalArgumentException(
+                    file + " is not a checkpoint that this release's coded training wrote: choose another path");
+        }
+        if (!saved.group(3).equals(schedule)) {
+            throw new IllegalArgumentException(file + " is the checkpoint of a run with [" + saved.group(3)
+                    + "], but this one has [" + schedule + "]: restore those, or choose another path");
+        }
+        return new Progress(Long.parseLong(saved.group(1)), Long.parseLong(saved.group(2)), schedule);
+    }
+}

@@ -1,0 +1,52 @@
+package io.mxbridge.spark.training;
+
+import io.mxbridge.spark.SparkWorkers;
+import org.apache.spark.api.java.JavaRDD;
+import org.deeplearning4j.nn.graph.ComputationGraph;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.nd4j.linalg.dataset.api.DataSet;
+import org.nd4j.linalg.dataset.api.MultiDataSet;
+
+/**
+ * Coded training on Spark. The data is shuffled once to the workers that the code gives it to, and stays cached there.
+ * The model and its optimizer stay on the driver.
+ *
+ * <pre>{@code
+ * TrainingPlan plan = TrainingPlan.builder(GradientCodes.fractional(8, 1), 4096).epochs(3).build();
+ * List<StepReport> steps = SparkTraining.start(network, dataSets, plan).finish();
+ * }</pre>
+ *
+ * <p>The data is read more than once, and again after an executor is lost. It must come out the same each time.
+ */
+public final class SparkTraining {
+    private SparkTraining() {}
+
+    /**
+     * Starts to train a network in place. The data sets may have any sizes: the plan cuts its own batches.
+     *
+     * @throws IllegalArgumentException if a layer cannot be coded, as batch normalization cannot
+     */
+    public static Training<MultiLayerNetwork> start(
+            MultiLayerNetwork network, JavaRDD<? extends DataSet> data, TrainingPlan plan) {
+        return start(
+                new NetworkLearner<>(new Network.Stack(network)),
+                data.flatMap(set -> NetworkExample.split(set).iterator()),
+                plan);
+    }
+
+    /** Starts to train a graph in place. */
+    public static Training<ComputationGraph> start(
+            ComputationGraph graph, JavaRDD<? extends MultiDataSet> data, TrainingPlan plan) {
+        return start(
+                new NetworkLearner<>(new Network.Graph(graph)),
+                data.flatMap(set -> NetworkExample.split(set).iterator()),
+                plan);
+    }
+
+    private static <M, E, P> Training<M> start(Learner<M, E, P> learner, JavaRDD<E> examples, TrainingPlan plan) {
+        return Training.start(
+                learner,
+                plan,
+                () -> SparkWorkers.of(SparkShards.deal(examples, plan.code, learner.differentiator()), plan.policy));
+    }
+}

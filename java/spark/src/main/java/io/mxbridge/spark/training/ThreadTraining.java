@@ -1,0 +1,63 @@
+package io.mxbridge.spark.training;
+
+import io.mxbridge.coding.GradientCode;
+import io.mxbridge.coding.runner.Workers;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.deeplearning4j.nn.graph.ComputationGraph;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.nd4j.linalg.dataset.api.DataSet;
+import org.nd4j.linalg.dataset.api.MultiDataSet;
+
+/**
+ * Coded training on threads of this process, which needs no Spark. It takes the same steps as {@link SparkTraining}
+ * does on the same examples in the same order, so it suits trying a plan out.
+ */
+public final class ThreadTraining {
+    private ThreadTraining() {}
+
+    /** Starts to train a network in place. The data sets may have any sizes: the plan cuts its own batches. */
+    public static Training<MultiLayerNetwork> start(
+            MultiLayerNetwork network, Collection<? extends DataSet> data, TrainingPlan plan) {
+        return start(
+                new NetworkLearner<>(new Network.Stack(network)),
+                data.stream().flatMap(set -> NetworkExample.split(set).stream()),
+                plan);
+    }
+
+    /** Starts to train a graph in place. */
+    public static Training<ComputationGraph> start(
+            ComputationGraph graph, Collection<? extends MultiDataSet> data, TrainingPlan plan) {
+        return start(
+                new NetworkLearner<>(new Network.Graph(graph)),
+                data.stream().flatMap(set -> NetworkExample.split(set).stream()),
+                plan);
+    }
+
+    private static <M, E, P> Training<M> start(Learner<M, E, P> learner, Stream<E> examples, TrainingPlan plan) {
+        return Training.start(
+                learner,
+                plan,
+                () -> Workers.onThreads(shards(examples.toList(), plan.code, learner.differentiator()), plan.policy));
+    }
+
+    private static <E, P> List<Shard<E, P>> shards(
+            List<E> examples, GradientCode code, Differentiator<E, P> differentiator) {
+        List<Part<E>> parts = IntStream.range(0, code.parts())
+                .mapToObj(part -> Part.of(
+                        part,
+                        IntStream.iterate(
+                                        part,
+                                        position -> position < examples.size(),
+                                        position -> position + code.parts())
+                                .mapToObj(examples::get)
+                                .toList(),
+                        differentiator))
+                .toList();
+        return IntStream.range(0, code.workers())
+                .mapToObj(worker -> Shard.of(code.row(worker), parts::get, differentiator))
+                .toList();
+    }
+}

@@ -1,0 +1,154 @@
+package io.mxbridge.spark.training;
+
+import io.mxbridge.coding.runner.Workers;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/**
+ * A plan under way, with its data cached on the workers. Call {@link #finish}, or take one {@link #step} at a time and
+ * close it. Between two steps the model is whole, and can be evaluated or saved.
+ *
+ * @param <M> the model
+ */
+public final class Training<M> implements AutoCloseable {
+    private final Learner<M, ?, ?> learner;
+    private final TrainingPlan plan;
+    private final Workers<?> workers;
+    private final CodedSteps<?, ?> steps;
+    private final long stepsPerEpoch;
+    private Progress progress;
+
+    private <E, P> Training(Learner<M, E, P> learner, TrainingPlan plan, Workers<Shard<E, P>> workers) {
+        this.learner = learner;
+        this.plan = plan;
+        this.workers = workers;
+        Census census = Census.take(workers, plan.code.parts());
+        progress = Progress.start(learner.steps(), plan, census);
+        if (plan.checkpoint != null && Files.exists(plan.checkpoint)) {
+            resume();
+        }
+        // With the origin in the seed, training a model a second time does not repeat its batches and masks.
+        long seed = Batches.mix(plan.seed, progress.origin());
+        Batches batches = new Batches(census.examples(), plan.code.parts(), plan.batchSize, plan.shuffle, seed);
+        stepsPerEpoch = batches.stepsPerEpoch();
+        steps = new CodedSteps<>(workers, learner, plan.code, batches, census.fingerprints(), totalSteps());
+        steps.prepare(progress.step());
+    }
+
+    /** Loads the workers only once the cheap checks have passed, and releases them if the start fails. */
+    static <M, E, P> Training<M> start(
+            Learner<M, E, P> learner, TrainingPlan plan, Supplier<Workers<Shard<E, P>>> load) {
+        checkWritable(plan.checkpoint);
+        Workers<Shard<E, P>> workers = load.get();
+        try {
+            return new Training<>(learner, plan, workers);
+        } catch (RuntimeException failure) {
+            workers.close();
+            throw failure;
+        }
+    }
+
+    /** The model that is being trained. */
+    public M model() {
+        return learner.model();
+    }
+
+    /** The steps of the whole plan. */
+    public long totalSteps() {
+        return stepsPerEpoch * plan.epochs;
+    }
+
+    /** The steps that are still to be taken. */
+    public long remainingSteps() {
+        return Math.max(totalSteps() - progress.step(), 0);
+    }
+
+    /**
+     * Takes the next step. If it gets too few answers, the weights are unchanged and it can be tried again.
+     *
+     * @throws io.mxbridge.coding.runner.DeadlineException if the code cannot decode by the deadline
+     */
+    public StepReport step() {
+        if (remainingSteps() == 0) {
+            throw new IllegalStateException("all " + totalSteps() + " steps of the plan have been taken");
+        }
+        CodedSteps.Answered answered = ask();
+        if (progress.step() % stepsPerEpoch == 0) {
+            learner.startEpoch();
+        }
+        StepReport report = steps.apply(answered);
+        progress = progress.next();
+        if (progress.step() % stepsPerEpoch == 0) {
+            learner.endEpoch();
+        }
+        if (plan.checkpoint != null && (remainingSteps() == 0 || progress.step() % plan.checkpointEvery == 0)) {
+            save();
+        }
+        return report;
+    }
+
+    /** Takes all remaining steps, and closes. */
+    public List<StepReport> finish() {
+        try {
+            List<StepReport> reports = new ArrayList<>();
+            while (remainingSteps() > 0) {
+                reports.add(step());
+            }
+            return reports;
+        } finally {
+            close();
+        }
+    }
+
+    /** Releases the workers and their data. The model stays usable. */
+    @Override
+    public void close() {
+        workers.close();
+    }
+
+    private CodedSteps.Answered ask() {
+        try {
+            return steps.ask(progress.step());
+        } catch (RuntimeException failure) {
+            if (plan.checkpoint != null) {
+                try {
+                    save();
+                } catch (RuntimeException unsaved) {
+                    failure.addSuppressed(unsaved);
+                }
+            }
+            throw failure;
+        }
+    }
+
+    private void save() {
+        try {
+            learner.save(plan.checkpoint, progress.note());
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    private void resume() {
+        try {
+            learner.restore(plan.checkpoint, note -> progress = progress.resume(note, plan.checkpoint));
+        } catch (IOException failure) {
+            throw new UncheckedIOException(failure);
+        }
+    }
+
+    private static void checkWritable(Path checkpoint) {
+        if (checkpoint != null
+                && (Files.isDirectory(checkpoint)
+                        || !Files.isDirectory(checkpoint.getParent())
+                        || !Files.isWritable(checkpoint.getParent()))) {
+            throw new IllegalArgumentException(
+                    "the checkpoint must be a file in a writable folder of the driver, got " + checkpoint);
+        }
+    }
+}

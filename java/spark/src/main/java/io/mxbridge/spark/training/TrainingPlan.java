@@ -1,0 +1,101 @@
+package io.mxbridge.spark.training;
+
+import io.mxbridge.coding.GradientCode;
+import io.mxbridge.coding.runner.RoundPolicy;
+import java.nio.file.Path;
+import java.util.Objects;
+
+/** What coded training does: the code, the batches, the waiting and the checkpoints. Immutable. */
+public final class TrainingPlan {
+    final GradientCode code;
+    final int batchSize;
+    final int epochs;
+    final long seed;
+    final boolean shuffle;
+    final RoundPolicy policy;
+    final Path checkpoint;
+    final int checkpointEvery;
+
+    private TrainingPlan(Builder builder) {
+        code = builder.code;
+        batchSize = builder.batchSize;
+        epochs = builder.epochs;
+        seed = builder.seed;
+        shuffle = builder.shuffle;
+        policy = builder.policy;
+        checkpoint = builder.checkpoint;
+        checkpointEvery = builder.checkpointEvery;
+    }
+
+    /**
+     * Starts a plan for one shuffled epoch.
+     *
+     * @param batchSize the examples in one step, over all workers together
+     */
+    public static Builder builder(GradientCode code, int batchSize) {
+        return new Builder(code, batchSize);
+    }
+
+    /** Builds a {@link TrainingPlan}. */
+    public static final class Builder {
+        private final GradientCode code;
+        private final int batchSize;
+        private int epochs = 1;
+        private long seed;
+        private boolean shuffle = true;
+        private RoundPolicy policy = RoundPolicy.defaults();
+        private Path checkpoint;
+        private int checkpointEvery;
+
+        private Builder(GradientCode code, int batchSize) {
+            this.code = Objects.requireNonNull(code, "code");
+            this.batchSize = positive("the batch size", batchSize);
+        }
+
+        /** Sets the number of passes over the data. The default is 1. */
+        public Builder epochs(int value) {
+            epochs = positive("epochs", value);
+            return this;
+        }
+
+        /** Fixes the shuffling and the dropout masks. The default is 0. */
+        public Builder seed(long value) {
+            seed = value;
+            return this;
+        }
+
+        /** Whether each epoch has a fresh order, as by default. If not, the batches are runs of consecutive examples. */
+        public Builder shuffle(boolean value) {
+            shuffle = value;
+            return this;
+        }
+
+        /** Sets the deadline, relaunch and injected delays of each step. */
+        public Builder policy(RoundPolicy value) {
+            policy = Objects.requireNonNull(value, "policy");
+            return this;
+        }
+
+        /**
+         * Keeps the model and the position in a file on the driver: after this many steps, at the end, and when a step
+         * gets too few answers. If the file exists, training resumes from it. It is an ordinary model file too.
+         */
+        public Builder checkpoint(Path file, int everySteps) {
+            checkpoint = file.toAbsolutePath();
+            checkpointEvery = positive("the steps between checkpoints", everySteps);
+            return this;
+        }
+
+        /** Returns the plan. */
+        public TrainingPlan build() {
+            return new TrainingPlan(this);
+        }
+
+        private static int positive(String name, int value) {
+            if (value < 1) {
+                throw new IllegalArgumentException(name + " must be at least 1, got " + value);
+            }
+            return value;
+        }
+    }
+}
