@@ -1,0 +1,34 @@
+package io.mxbridge.bridge;
+
+import io.mxbridge.internal.checkpoint.CheckpointReader;
+import io.mxbridge.internal.checkpoint.StoredTable;
+import java.io.IOException;
+import java.nio.file.Path;
+import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
+import org.nd4j.shade.jackson.databind.node.ObjectNode;
+
+/** Describes a model or a checkpoint without loading its tables. */
+public final class InspectBridge {
+    private InspectBridge() {}
+
+    /** Verifies the file's checksums, and returns JSON of its {@code tables} and the application's {@code metadata}. */
+    public static String describe(Path file) throws IOException {
+        try (CheckpointReader reader = new CheckpointReader(file)) {
+            reader.verify();
+            ObjectNode node = JsonNodeFactory.instance.objectNode();
+            ObjectNode tables = node.putObject("tables");
+            reader.tables().forEach((name, table) -> describe(table, tables.putObject(name)));
+            reader.metadata().forEach(node.putObject("metadata")::put);
+            return node.toString();
+        }
+    }
+
+    private static void describe(StoredTable table, ObjectNode node) {
+        node.put("rows", table.stats().rows())
+                .put("pending", table.stats().pending())
+                .put("dim", table.settings().dim())
+                .put("step", table.step())
+                .put("optimizer", table.settings().optimizer().toString());
+        table.settings().optimizer().slotNames().forEach(node.putArray("slots")::add);
+    }
+}

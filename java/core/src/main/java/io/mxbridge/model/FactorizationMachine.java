@@ -1,0 +1,215 @@
+package io.mxbridge.model;
+
+import io.mxbridge.internal.Internal;
+import io.mxbridge.model.internal.Batch;
+import io.mxbridge.model.internal.Field;
+import io.mxbridge.model.internal.Label;
+import io.mxbridge.model.internal.Machine;
+import io.mxbridge.model.internal.Schema;
+import io.mxbridge.model.internal.Settings;
+import io.mxbridge.optim.MxOptimizer;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * A click or rating model over raw field values. It reads and writes the file of {@code mxbridge train}.
+ *
+ * <pre>{@code
+ * try (FactorizationMachine model = FactorizationMachine.load(Path.of("clicks.model"))) {
+ *     double chance = model.predict(Map.of("user", "007", "city", "Lyon", "price", 12.5));
+ * }
+ * }</pre>
+ *
+ * <p>A row maps field names, in any case, to strings, numbers or booleans, and 42, 42.0 and "42" are one value. A value
+ * that is absent, null, blank or NaN adds no feature, and neither does one that training never saw. Names that are not
+ * fields are ignored. Any number of threads may use a model at once.
+ */
+public final class FactorizationMachine implements AutoCloseable {
+    private final Machine engine;
+
+    /** Takes over a machine. */
+    @Internal
+    public FactorizationMachine(Machine engine) {
+        this.engine = engine;
+    }
+
+    /** Starts an untrained model, which needs a label and at least one field. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /**
+     * Reads a model file.
+     *
+     * @throws io.mxbridge.table.InvalidFileException if the file is damaged, newer, or not a model
+     */
+    public static FactorizationMachine load(Path file) throws IOException {
+        return new FactorizationMachine(Machine.load(file));
+    }
+
+    /** The machine behind this model. */
+    @Internal
+    public Machine engine() {
+        return engine;
+    }
+
+    /** The names of the fields. */
+    public List<String> fields() {
+        return engine.schema().fields().stream().map(Field::name).toList();
+    }
+
+    /** The name of what is predicted. */
+    public String label() {
+        return engine.schema().label().name();
+    }
+
+    /** The negative and the positive class, or nothing if the label is a number. */
+    public List<String> classes() {
+        return engine.schema().label().classes();
+    }
+
+    /** The number of steps taken. */
+    public long step() {
+        return engine.step();
+    }
+
+    /**
+     * Returns the predicted number, or the probability of the positive class.
+     *
+     * @throws IllegalArgumentException if a numeric field has no number, or the row has entries but none for a field
+     */
+    public double predict(Map<String, ?> row) {
+        return predict(List.of(row))[0];
+    }
+
+    /** Scores several rows, which is quicker than one at a time. */
+    public double[] predict(List<? extends Map<String, ?>> rows) {
+        return engine.predict(encode(rows, Collections.nCopies(rows.size(), null)));
+    }
+
+    /**
+     * Takes one step, on the gradients summed over a batch. The default rates suit batches of up to 1,024 rows.
+     *
+     * @param labels a number, or one of the {@link #classes}, for each row
+     * @throws io.mxbridge.table.DivergenceException if the learning rate is too high
+     */
+    public void train(List<? extends Map<String, ?>> rows, List<?> labels) {
+        if (rows.size() != labels.size()) {
+            throw new IllegalArgumentException(rows.size() + " rows need as many labels, got " + labels.size());
+        }
+        engine.learn(Batch.of(engine.schema(), encode(rows, labels)), new double[rows.size()]);
+    }
+
+    /** Writes the model with its optimizers' state. The file is replaced whole or not at all. */
+    public void save(Path file) throws IOException {
+        engine.save(file);
+    }
+
+    /** Returns the model's memory. */
+    @Override
+    public void close() {
+        engine.close();
+    }
+
+    private long[] encode(List<? extends Map<String, ?>> rows, List<?> labels) {
+        Schema schema = engine.schema();
+        long[] cells = new long[Math.multiplyExact(rows.size(), schema.cells())];
+        Iterator<?> label = labels.iterator();
+        int at = 0;
+        for (Map<String, ?> row : rows) {
+            System.arraycopy(schema.encode(schema.valuesOf(row), label.next()), 0, cells, at, schema.cells());
+            at += schema.cells();
+        }
+        return cells;
+    }
+
+    /** Builds a {@link FactorizationMachine}, with the defaults of {@code mxbridge train}. */
+    public static final class Builder {
+        private final List<Field> fields = new ArrayList<>();
+        private Label label;
+        private int factors;
+        private MxOptimizer optimizer;
+        private MxOptimizer factorOptimizer;
+        private Double l2;
+        private Double factorL2;
+        private long seed;
+
+        private Builder() {}
+
+        /** Predicts one of two classes, with logistic loss. An untrained model predicts {@code positiveShare}. */
+        public Builder binaryLabel(String name, String negative, String positive, double positiveShare) {
+            label = Label.binary(name, negative, positive, positiveShare);
+            return this;
+        }
+
+        /** Predicts a number, with squared loss. Rough figures for its mean and deviation will do. */
+        public Builder numericLabel(String name, double mean, double stddev) {
+            label = Label.numeric(name, mean, stddev);
+            return this;
+        }
+
+        /** Adds fields whose every distinct value is a feature. */
+        public Builder categorical(String... names) {
+            for (String name : names) {
+                fields.add(Field.categorical(name));
+            }
+            return this;
+        }
+
+        /** Adds a field that is a quantity, to be standardised by this mean and deviation. */
+        public Builder numeric(String name, double mean, double stddev) {
+            fields.add(Field.numeric(name, mean, stddev));
+            return this;
+        }
+
+        /** Sets the length of each feature's vector, in [0, 1024]. The default, 0, gives a linear model. */
+        public Builder factors(int value) {
+            factors = value;
+            return this;
+        }
+
+        /** Sets the optimizer. The default is Ftrl. */
+        public Builder optimizer(MxOptimizer value) {
+            optimizer = value;
+            return this;
+        }
+
+        /** Gives the factors their own optimizer. By default they share the other, or use Adagrad beside Ftrl. */
+        public Builder factorOptimizer(MxOptimizer value) {
+            factorOptimizer = value;
+            return this;
+        }
+
+        /** Sets the penalty on a linear weight each time that its feature occurs, in [0, 10]. */
+        public Builder l2(double value) {
+            l2 = value;
+            return this;
+        }
+
+        /** Sets the same penalty for factors, in [0, 10]. */
+        public Builder factorL2(double value) {
+            factorL2 = value;
+            return this;
+        }
+
+        /** Sets the seed of the factors' random start. */
+        public Builder seed(long value) {
+            seed = value;
+            return this;
+        }
+
+        /** Checks the settings and builds the model, which the caller closes. */
+        public FactorizationMachine build() {
+            if (label == null) {
+                throw new IllegalArgumentException("a model needs a label: call binaryLabel or numericLabel");
+            }
+            Settings settings = Settings.withDefaults(factors, optimizer, factorOptimizer, null, l2, factorL2, seed);
+            return new FactorizationMachine(new Machine(new Schema(fields, label), settings));
+        }
+    }
+}

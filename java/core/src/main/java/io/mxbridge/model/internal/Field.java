@@ -1,0 +1,23 @@
+package io.mxbridge.model.internal;
+
+import java.io.Serializable;
+
+/** One input column. A numeric field enters the model as {@code (value - center) / scale}. */
+public record Field(String name, boolean numeric, double center, double scale) implements Serializable {
+    public Field {
+        if (name == null || FieldText.ofName(name).isEmpty()) {
+            throw new IllegalArgumentException("a field needs a name, got '" + name + "'");
+        }
+        Numbers.checkScaling(name, center, scale);
+    }
+
+    /** A field whose every distinct value has weights of its own. */
+    public static Field categorical(String name) {
+        return new Field(name, false, 0, 1);
+    }
+
+    /** A field with one set of weights, which its value multiplies. */
+    public static Field numeric(String name, double mean, double stddev) {
+        return new Field(name, true, mean, Numbers.scaleFor(mean, stddev));
+    }
+}

@@ -1,0 +1,219 @@
+package io.mxbridge.model.internal;
+
+import io.mxbridge.internal.checkpoint.Json;
+import io.mxbridge.table.Checkpoint;
+import io.mxbridge.table.EmbeddingTable;
+import io.mxbridge.table.Initializer;
+import io.mxbridge.table.InvalidFileException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.nd4j.shade.jackson.databind.JsonNode;
+import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
+import org.nd4j.shade.jackson.databind.node.ObjectNode;
+
+/**
+ * A factorization machine's weights: a table {@code linear} and, if it has any, a table {@code factors}.
+ *
+ * <p>A step is {@link #rows}, {@link Objective#gradients} and {@link #apply}, of which the second can run in another
+ * process. {@link #learn} does all three here. Steps and saves take turns, and scoring runs beside them.
+ */
+public final class Machine implements AutoCloseable {
+    private static final String MODEL = "model";
+    private static final String TYPE = "factorization_machine";
+    private static final int VERSION = 1;
+    private static final List<String> TABLE_NAMES = List.of("linear", "factors");
+    private static final double FACTOR_STDDEV = 0.02;
+
+    private final Schema schema;
+    private final Settings settings;
+    private final Objective objective;
+    private final List<EmbeddingTable> tables;
+    private final Map<String, String> notes = new ConcurrentHashMap<>();
+    private float[] stepRows = {};
+    private float[] stepGradients = {};
+
+    /** An untrained machine. */
+    public Machine(Schema schema, Settings settings) {
+        this(schema, settings, emptyTables(settings));
+    }
+
+    private Machine(Schema schema, Settings settings, List<EmbeddingTable> tables) {
+        this.schema = schema;
+        this.settings = settings;
+        this.tables = tables;
+        objective = new Objective(schema.label(), settings.factors(), settings.l2(), settings.factorL2());
+    }
+
+    /** Reads what {@link #save} wrote, ready to score or to train on. */
+    public static Machine load(Path file) throws IOException {
+        Checkpoint checkpoint = Checkpoint.load(file);
+        try {
+            return restore(checkpoint);
+        } catch (IllegalArgumentException e) {
+            checkpoint.tables().values().forEach(EmbeddingTable::close);
+            throw new InvalidFileException(file, "cannot be loaded as a model: " + e.getMessage());
+        }
+    }
+
+    public synchronized void save(Path file) throws IOException {
+        Map<String, EmbeddingTable> named = new LinkedHashMap<>();
+        tables.forEach(table -> named.put(table.name(), table));
+        Map<String, String> metadata = new LinkedHashMap<>(notes);
+        metadata.put(MODEL, describe().toString());
+        new Checkpoint(named, metadata).save(file);
+    }
+
+    public Schema schema() {
+        return schema;
+    }
+
+    public Settings settings() {
+        return settings;
+    }
+
+    public Objective objective() {
+        return objective;
+    }
+
+    /** A trainer's own text, which is saved and loaded with the model. */
+    public Map<String, String> notes() {
+        return notes;
+    }
+
+    /** The number of steps taken. */
+    public long step() {
+        return tables.get(0).step();
+    }
+
+    /** The number of keys that have weights. */
+    public long keys() {
+        return tables.get(0).size();
+    }
+
+    /** The memory that the tables hold. */
+    public long bytes() {
+        return tables.stream().mapToLong(table -> table.stats().bytes()).sum();
+    }
+
+    /** What a file says of the model, apart from its tables. */
+    public ObjectNode describe() {
+        ObjectNode node =
+                JsonNodeFactory.instance.objectNode().put("type", TYPE).put("version", VERSION);
+        node.setAll(settings.numbers());
+        return node.setAll(schema.toJson());
+    }
+
+    /** The rows of distinct keys, end to end. Those that are new are inserted. */
+    public synchronized float[] rows(long[] keys) {
+        return read(keys, keys.length, true);
+    }
+
+    /** Takes one step, from the summed gradients of distinct keys, laid out as their {@link #rows}. */
+    public synchronized void apply(long[] keys, float[] gradients) {
+        if (gradients.length != floats(keys.length)) {
+            throw new IllegalArgumentException(
+                    keys.length + " keys need " + floats(keys.length) + " gradients, got " + gradients.length);
+        }
+        try (Visit visit = new Visit(tables, keys, keys.length)) {
+            visit.apply(gradients);
+        }
+    }
+
+    /** Takes one step on a batch, and writes what each of its rows was predicted to be before it. */
+    public synchronized void learn(Batch batch, double[] predictions) {
+        batch.requireLabels();
+        int floats = floats(batch.distinct());
+        if (stepRows.length < floats) {
+            stepRows = new float[floats + floats / 8];
+            stepGradients = new float[stepRows.length];
+        }
+        try (Visit visit = new Visit(tables, batch.keys, batch.distinct())) {
+            visit.read(true, stepRows);
+            objective.gradients(batch, stepRows, stepGradients, predictions);
+            visit.apply(stepGradients);
+        }
+    }
+
+    /** The number, or the positive class's probability, for each encoded row. */
+    public double[] predict(long[] cells) {
+        return predict(Batch.of(schema, cells));
+    }
+
+    /** The same for each row of a batch. */
+    public double[] predict(Batch batch) {
+        double[] predictions = new double[batch.size()];
+        objective.predict(batch, read(batch.keys, batch.distinct(), false), predictions);
+        return predictions;
+    }
+
+    @Override
+    public synchronized void close() {
+        tables.forEach(EmbeddingTable::close);
+    }
+
+    private float[] read(long[] keys, int count, boolean train) {
+        float[] rows = new float[floats(count)];
+        try (Visit visit = new Visit(tables, keys, count)) {
+            visit.read(train, rows);
+        }
+        return rows;
+    }
+
+    private int floats(int keys) {
+        long floats = (long) keys * objective.width();
+        if (floats > 1 << 30) {
+            throw new IllegalArgumentException("a batch has at most 2^30 weights, got " + floats + ": use fewer rows");
+        }
+        return (int) floats;
+    }
+
+    private static List<EmbeddingTable> emptyTables(Settings settings) {
+        List<EmbeddingTable> tables = new ArrayList<>();
+        tables.add(EmbeddingTable.builder(1, settings.optimizer())
+                .name(TABLE_NAMES.get(0))
+                .initializer(Initializer.zeros())
+                .paddingKeys(Schema.MISSING)
+                .build());
+        if (settings.factors() > 0) {
+            tables.add(EmbeddingTable.builder(settings.factors(), settings.factorOptimizer())
+                    .name(TABLE_NAMES.get(1))
+                    .initializer(Initializer.normal(0, FACTOR_STDDEV))
+                    .seed(settings.seed())
+                    .paddingKeys(Schema.MISSING, Schema.BIAS)
+                    .build());
+        }
+        return List.copyOf(tables);
+    }
+
+    private static Machine restore(Checkpoint checkpoint) {
+        JsonNode model = Json.read(checkpoint.metadata().getOrDefault(MODEL, "{}"), JsonNode.class);
+        if (!TYPE.equals(model.path("type").asText())) {
+            throw new IllegalArgumentException("it holds only tables, which load_tables and Checkpoint.load read");
+        }
+        if (model.required("version").asInt() != VERSION) {
+            throw new IllegalArgumentException("it has version " + model.get("version") + ": upgrade mxbridge");
+        }
+        int factors = model.required("factors").asInt();
+        List<EmbeddingTable> tables = List.copyOf(checkpoint.tables().values());
+        List<Integer> dims = tables.stream().map(EmbeddingTable::dim).toList();
+        if (!dims.equals(factors == 0 ? List.of(1) : List.of(1, factors))) {
+            throw new IllegalArgumentException("it has " + factors + " factors, but tables of dims " + dims);
+        }
+        Settings settings = new Settings(
+                factors,
+                tables.get(0).optimizer(),
+                tables.get(tables.size() - 1).optimizer(),
+                model.required("l2").asDouble(),
+                model.required("factor_l2").asDouble(),
+                model.required("seed").asLong());
+        Machine machine = new Machine(Schema.fromJson(model), settings, tables);
+        machine.notes.putAll(checkpoint.metadata());
+        machine.notes.remove(MODEL);
+        return machine;
+    }
+}

@@ -1,0 +1,100 @@
+package io.mxbridge.model.internal;
+
+import io.mxbridge.internal.Ranges;
+import io.mxbridge.internal.checkpoint.Json;
+import io.mxbridge.optim.MxAdagrad;
+import io.mxbridge.optim.MxAdagradByAddress;
+import io.mxbridge.optim.MxFtrl;
+import io.mxbridge.optim.MxLazyAdam;
+import io.mxbridge.optim.MxLazyAdamByAddress;
+import io.mxbridge.optim.MxOptimizer;
+import io.mxbridge.optim.MxSgd;
+import io.mxbridge.optim.MxSgdByAddress;
+import java.util.Objects;
+import org.nd4j.shade.jackson.databind.JsonNode;
+import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
+import org.nd4j.shade.jackson.databind.node.ObjectNode;
+
+/** How a machine learns. {@link #withDefaults} is the one place that holds the defaults. */
+public record Settings(
+        int factors, MxOptimizer optimizer, MxOptimizer factorOptimizer, double l2, double factorL2, long seed) {
+    public Settings {
+        Ranges.closed("factors", factors, 0, 1024);
+        Ranges.closed("l2", l2, 0, 10);
+        Ranges.closed("factor_l2", factorL2, 0, 10);
+        Objects.requireNonNull(optimizer, "optimizer");
+        Objects.requireNonNull(factorOptimizer, "factorOptimizer");
+    }
+
+    /**
+     * Fills in whatever is null.
+     *
+     * @param optimizer an {@link MxOptimizer}, or the name of its Python module
+     * @param factorOptimizer the same
+     * @param rate the learning rate of optimizers that are named or left out
+     */
+    public static Settings withDefaults(
+            int factors, Object optimizer, Object factorOptimizer, Double rate, Double l2, Double factorL2, long seed) {
+        MxOptimizer linear = resolve(Objects.requireNonNullElse(optimizer, "ftrl"), rate, false);
+        // Ftrl computes a weight from its gradients alone, which erases the random start that factors need.
+        Object beside = linear instanceof MxFtrl ? "adagrad" : optimizer;
+        return new Settings(
+                factors,
+                linear,
+                resolve(Objects.requireNonNullElse(factorOptimizer, beside), rate, true),
+                Objects.requireNonNullElse(l2, 0.0),
+                Objects.requireNonNullElse(factorL2, 0.03),
+                seed);
+    }
+
+    /** Reads what {@link #toJson} wrote. */
+    public static Settings fromJson(String json) {
+        JsonNode node = Json.read(json, JsonNode.class);
+        return new Settings(
+                node.required("factors").asInt(),
+                Json.read(node.required("optimizer").toString(), MxOptimizer.class),
+                Json.read(node.required("factor_optimizer").toString(), MxOptimizer.class),
+                node.required("l2").asDouble(),
+                node.required("factor_l2").asDouble(),
+                node.required("seed").asLong());
+    }
+
+    /** Writes the settings for another JVM. */
+    public String toJson() {
+        return Json.write(numbers().putPOJO("optimizer", optimizer).putPOJO("factor_optimizer", factorOptimizer));
+    }
+
+    /** All but the optimizers, which a file stores with their tables. */
+    ObjectNode numbers() {
+        return JsonNodeFactory.instance
+                .objectNode()
+                .put("factors", factors)
+                .put("l2", l2)
+                .put("factor_l2", factorL2)
+                .put("seed", seed);
+    }
+
+    /** The default rates are for gradients that are summed over a batch of up to 1,024 rows. */
+    private static MxOptimizer resolve(Object choice, Double rate, boolean forFactors) {
+        if (choice instanceof MxOptimizer given) {
+            return given;
+        }
+        double adaptive = Objects.requireNonNullElse(rate, 0.1);
+        double adam = Objects.requireNonNullElse(rate, 0.003);
+        double plain = Objects.requireNonNullElse(rate, 0.001);
+        return switch (String.valueOf(choice)) {
+            case "ftrl" ->
+                MxFtrl.builder()
+                        .learningRate(adaptive)
+                        .initialAccumulatorValue(forFactors ? 1e-6 : 0.1)
+                        .build();
+            case "adagrad" -> new MxAdagrad(adaptive);
+            case "adagrad_by_addr" -> new MxAdagradByAddress(adaptive);
+            case "lazy_adam" -> new MxLazyAdam(adam);
+            case "lazy_adam_by_addr" -> new MxLazyAdamByAddress(adam);
+            case "gradient_descent" -> new MxSgd(plain);
+            case "gradient_descent_by_addr" -> new MxSgdByAddress(plain);
+            default -> throw new IllegalArgumentException("optimizer must be one of mxbridge's seven, got " + choice);
+        };
+    }
+}

@@ -1,0 +1,128 @@
+package io.mxbridge.model.internal;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.within;
+
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class ObjectiveTest {
+    private static final double L2 = 0.05;
+    private static final double FACTOR_L2 = 0.2;
+    private static final List<Field> FIELDS =
+            List.of(Field.categorical("user"), Field.numeric("price", 10, 4), Field.categorical("city"));
+
+    @ParameterizedTest
+    @CsvSource({"true,0", "true,3", "false,0", "false,3"})
+    void gradientsAreTheSlopesOfTheLossWrittenPairByPair(boolean binary, int factors) {
+        Schema schema = schema(binary);
+        long[] cells = rows(schema, 40);
+        Batch batch = Batch.of(schema, cells);
+        long[] keys = batch.keys();
+        int width = 1 + factors;
+        Random random = new Random(1);
+        float[] rows = new float[keys.length * width];
+        Map<Long, double[]> weights = new HashMap<>();
+        for (int key = 0; key < keys.length; key++) {
+            double[] row = weights.computeIfAbsent(keys[key], unused -> new double[width]);
+            for (int at = 0; keys[key] != Schema.MISSING && at < width; at++) {
+                rows[key * width + at] = (float) (0.5 * random.nextGaussian());
+                row[at] = rows[key * width + at];
+            }
+        }
+
+        float[] gradients = new float[rows.length];
+        new Objective(schema.label(), factors, L2, FACTOR_L2).gradients(batch, rows, gradients);
+
+        for (int at = 0; at < rows.length; at++) {
+            double[] row = weights.get(keys[at / width]);
+            row[at % width] = rows[at] + 1e-5;
+            double above = loss(schema, cells, weights);
+            row[at % width] = rows[at] - 1e-5;
+            double below = loss(schema, cells, weights);
+            row[at % width] = rows[at];
+            assertThat((double) gradients[at]).isCloseTo((above - below) / 2e-5, within(1e-4));
+        }
+    }
+
+    @Test
+    void gradientsComputedInPartsAndAppliedOnceTrainAsOneProcessDoes() {
+        Schema schema = schema(true);
+        long[] cells = rows(schema, 40);
+        Settings settings = Settings.withDefaults(3, null, null, null, L2, FACTOR_L2, 7);
+        try (Machine whole = new Machine(schema, settings);
+                Machine driver = new Machine(schema, Settings.fromJson(settings.toJson()))) {
+            for (int step = 0; step < 5; step++) {
+                whole.learn(Batch.of(schema, cells), new double[40]);
+                long[] keys = Batch.of(schema, cells).keys();
+                List<Long> order = Arrays.stream(keys).boxed().toList();
+                float[] sums = new float[keys.length * 4];
+                for (int from = 0; from < cells.length; from += cells.length / 4) {
+                    Batch part = Batch.of(schema, Arrays.copyOfRange(cells, from, from + cells.length / 4));
+                    float[] gradients = new float[part.keys().length * 4];
+                    driver.objective().gradients(part, driver.rows(part.keys()), gradients);
+                    for (int at = 0; at < gradients.length; at++) {
+                        sums[order.indexOf(part.keys()[at / 4]) * 4 + at % 4] += gradients[at];
+                    }
+                }
+                driver.apply(keys, sums);
+            }
+            assertThat(driver.predict(cells)).containsExactly(whole.predict(cells), within(1e-6));
+            assertThat(Arrays.stream(driver.predict(cells)).distinct().count()).isGreaterThan(10);
+        }
+    }
+
+    private static Schema schema(boolean binary) {
+        return new Schema(FIELDS, binary ? Label.binary("y", "0", "1", 0.25) : Label.numeric("y", 3, 2));
+    }
+
+    private static long[] rows(Schema schema, int count) {
+        Random random = new Random(0);
+        return IntStream.range(0, count)
+                .mapToObj(row -> new Object[] {
+                    random.nextInt(5), row % 7 == 0 ? null : 20 * random.nextDouble(), row % 5 == 0 ? "" : row % 3
+                })
+                .flatMapToLong(values -> Arrays.stream(schema.encode(values, random.nextInt(2))))
+                .toArray();
+    }
+
+    /** Rendle's definition, with a term for every pair of features. */
+    private static double loss(Schema schema, long[] cells, Map<Long, double[]> weights) {
+        double loss = 0;
+        for (int start = 0; start < cells.length; start += 4) {
+            double price = (Double.longBitsToDouble(cells[start + 1]) - 10) / 4;
+            long[] keys = {cells[start], Double.isNaN(price) ? Schema.MISSING : schema.numericKey(1), cells[start + 2]};
+            double[] values = {1, price, 1};
+            double output = weights.get(Schema.BIAS)[0];
+            List<Integer> earlier = new ArrayList<>();
+            for (int field = 0; field < 3; field++) {
+                if (keys[field] == Schema.MISSING) {
+                    continue;
+                }
+                double[] row = weights.get(keys[field]);
+                output += row[0] * values[field];
+                loss += L2 / 2 * row[0] * row[0];
+                for (int factor = 1; factor < row.length; factor++) {
+                    loss += FACTOR_L2 / 2 * row[factor] * row[factor];
+                    for (int other : earlier) {
+                        output += row[factor] * weights.get(keys[other])[factor] * values[field] * values[other];
+                    }
+                }
+                earlier.add(field);
+            }
+            double label = Double.longBitsToDouble(cells[start + 3]);
+            loss += schema.label().binary()
+                    ? Math.log1p(Math.exp((1 - 2 * label) * (output + Math.log(1.0 / 3))))
+                    : Math.pow(output - (label - 3) / 2, 2) / 2;
+        }
+        return loss;
+    }
+}
