@@ -1,0 +1,17 @@
+package io.mxbridge.coding.solver;
+
+import java.util.BitSet;
+
+/** A method in progress, from {@link Problem#start()}. */
+interface Descent {
+    Step step();
+
+    /**
+     * One iteration.
+     *
+     * @param point where it ended
+     * @param objective the responders' estimate of the objective where it began
+     * @param steepness their estimate of the gradient's norm there
+     */
+    record Step(Point point, BitSet responders, double objective, double steepness) {}
+}

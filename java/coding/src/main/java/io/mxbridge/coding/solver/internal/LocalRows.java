@@ -1,0 +1,58 @@
+package io.mxbridge.coding.solver.internal;
+
+import io.mxbridge.coding.internal.Matrix;
+import io.mxbridge.coding.runner.RoundPolicy;
+import io.mxbridge.coding.runner.Workers;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CancellationException;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Data in this process, with threads for workers. It is read afresh in each pass, so that no raw copy is kept.
+ *
+ * @param reader gives a row's features followed by its label
+ */
+public record LocalRows(int count, IntFunction<double[]> reader) implements Rows {
+    @Override
+    public <R> Optional<R> reduce(Pass<R> pass, Merge<R> merge) {
+        R total = null;
+        for (Iterator<RowBlock> blocks = blocks(); blocks.hasNext(); ) {
+            R result = pass.over(next(blocks));
+            total = total == null ? result : merge.of(total, result);
+        }
+        return Optional.ofNullable(total);
+    }
+
+    @Override
+    public Workers<Shard> deal(Pass<Matrix[]> encode, int workers, long checksum, RoundPolicy policy) {
+        List<List<Piece>> dealt =
+                Stream.<List<Piece>>generate(ArrayList::new).limit(workers).toList();
+        for (Iterator<RowBlock> blocks = blocks(); blocks.hasNext(); ) {
+            Piece.allOf(next(blocks), encode)
+                    .forEach(piece -> dealt.get(piece.worker()).add(piece));
+        }
+        List<Shard> shards = new ArrayList<>();
+        for (List<Piece> pieces : dealt) {
+            shards.add(new Shard(pieces, checksum));
+            pieces.clear(); // the shard has copied them
+        }
+        return Workers.onThreads(shards, policy);
+    }
+
+    private Iterator<RowBlock> blocks() {
+        return RowBlock.cut(
+                RowBlock.WHOLE, IntStream.range(0, count).mapToObj(reader).iterator());
+    }
+
+    private static RowBlock next(Iterator<RowBlock> blocks) {
+        if (Thread.currentThread().isInterrupted()) {
+            throw new CancellationException("interrupted while reading the data");
+        }
+        return blocks.next();
+    }
+}

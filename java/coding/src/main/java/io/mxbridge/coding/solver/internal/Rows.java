@@ -1,0 +1,32 @@
+package io.mxbridge.coding.solver.internal;
+
+import io.mxbridge.coding.internal.Matrix;
+import io.mxbridge.coding.runner.RoundPolicy;
+import io.mxbridge.coding.runner.Workers;
+import java.io.Serializable;
+import java.util.Optional;
+
+/** The training data, wherever it lies. A solver sends work to its blocks, and never asks for them. */
+public interface Rows {
+    /** Merges what every block gives, in any order. It is empty if there are no rows. */
+    <R> Optional<R> reduce(Pass<R> pass, Merge<R> merge);
+
+    /**
+     * Encodes every block, and gives each worker its share of each.
+     *
+     * @param encode gives one matrix for each worker
+     * @param checksum what the blocks' checksums added up to when they were first read
+     */
+    Workers<Shard> deal(Pass<Matrix[]> encode, int workers, long checksum, RoundPolicy policy);
+
+    @FunctionalInterface
+    interface Pass<R> extends Serializable {
+        R over(RowBlock block);
+    }
+
+    /** May change and return its first argument. */
+    @FunctionalInterface
+    interface Merge<R> extends Serializable {
+        R of(R left, R right);
+    }
+}
