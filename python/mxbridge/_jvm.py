@@ -26,6 +26,7 @@ JARS = Path(__file__).parent / "_jars"
 # The first of an exception's Java classes that is listed here decides. Any other is a fault, and keeps its trace.
 _PYTHON_ERRORS: dict[str, type[BaseException]] = {
     "io.mxbridge.table.DivergenceException": DivergenceError,
+    "io.mxbridge.coding.solver.DivergedException": DivergenceError,
     "io.mxbridge.table.TableFullException": TableFullError,
     "io.mxbridge.table.InvalidFileException": ValueError,
     "java.lang.IllegalArgumentException": ValueError,

@@ -1,0 +1,98 @@
+package io.mxbridge.bridge;
+
+import io.mxbridge.coding.frame.Frame;
+import io.mxbridge.coding.runner.RoundPolicy;
+import io.mxbridge.coding.solver.EncodedSolver;
+import io.mxbridge.coding.solver.Method;
+import io.mxbridge.coding.solver.internal.LocalRows;
+import io.mxbridge.coding.solver.internal.Rows;
+import io.mxbridge.internal.Ranges;
+import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.optim.MxOptimizer;
+import java.util.Arrays;
+import org.nd4j.shade.jackson.core.JsonProcessingException;
+import org.nd4j.shade.jackson.databind.ObjectMapper;
+
+/** Frames, encoded solvers and their data, from values that both JPype and PySpark's gateway can carry. */
+public final class Solvers {
+    private Solvers() {}
+
+    /** S in full, row by row. */
+    public static double[] frame(String kind, int columns, long seed) {
+        Frame frame = Frame.named(kind);
+        Ranges.closed("columns", columns, 1, Frame.MAX_DENSE_COLUMNS);
+        return frame.encoder(columns, seed).toDense();
+    }
+
+    /**
+     * @param model the name of one of {@link EncodedSolver}'s factories
+     * @param method a method's name, or "auto"
+     * @param optimizer may be null
+     */
+    public static EncodedSolver solver(
+            String model,
+            double parameter,
+            String method,
+            MxOptimizer optimizer,
+            String frame,
+            int workers,
+            int k,
+            boolean fitIntercept,
+            int maxIterations,
+            double tolerance,
+            long seed,
+            RoundPolicy policy) {
+        EncodedSolver.Builder builder = switch (model) {
+            case "ridge" -> EncodedSolver.ridge(parameter);
+            case "lasso" -> EncodedSolver.lasso(parameter);
+            case "logistic" -> EncodedSolver.logistic(parameter);
+            default -> throw new AssertionError(model);
+        };
+        return builder.method(method.equals("auto") ? null : method(method))
+                .optimizer(optimizer)
+                .frame(Frame.named(frame))
+                .workers(workers)
+                .k(k)
+                .fitIntercept(fitIntercept)
+                .maxIterations(maxIterations)
+                .tolerance(tolerance)
+                .seed(seed)
+                .policy(policy)
+                .build();
+    }
+
+    /** Reads a row-major float64 matrix and its labels in place. The caller holds both until the fit has ended. */
+    public static Rows rows(long features, long labels, int rows, int columns) {
+        return new LocalRows(rows, row -> {
+            double[] values = new double[columns + 1];
+            long first = features + (long) row * columns * Double.BYTES;
+            for (int column = 0; column < columns; column++) {
+                values[column] = Memory.getDouble(first + (long) column * Double.BYTES);
+            }
+            values[columns] = Memory.getDouble(labels + (long) row * Double.BYTES);
+            return values;
+        });
+    }
+
+    /** An optimizer as text that {@link #fromJson} reads in Spark's driver. */
+    public static String toJson(MxOptimizer optimizer) throws JsonProcessingException {
+        String json = new ObjectMapper().writeValueAsString(optimizer);
+        if (!fromJson(json).equals(optimizer)) {
+            throw new IllegalArgumentException("on Spark, learning_rate must be a number or one of ND4J's schedules, "
+                    + "since a function or a tensor cannot reach the driver");
+        }
+        return json;
+    }
+
+    public static MxOptimizer fromJson(String json) throws JsonProcessingException {
+        return new ObjectMapper().readValue(json, MxOptimizer.class);
+    }
+
+    private static Method method(String name) {
+        return Arrays.stream(Method.values())
+                .filter(method -> method.toString().equals(name))
+                .findFirst()
+                .orElseThrow(() -> new IllegalArgumentException(
+                        "method must be auto or one of " + Arrays.toString(Method.values()) + ", got '" + name + "'"));
+    }
+}

@@ -1,0 +1,68 @@
+"""Reads the dense features and the labels that the encoded solvers take."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mxbridge._buffers import as_floats, as_numpy
+
+
+def read_features(X: Any) -> tuple[NDArray[np.float64], list[str] | None]:
+    """Returns a contiguous matrix, which is ``X`` itself if it can be, and its columns' names if it has any."""
+    if hasattr(type(X), "sparkSession"):
+        raise ValueError("X is a Spark DataFrame: pass it to mxbridge.spark.fit_encoded or predict_encoded")
+    if hasattr(X, "toarray"):
+        raise ValueError("X must be dense, as encoding would fill a sparse matrix in: pass X.toarray()")
+    names = list(X.column_names if hasattr(X, "column_names") else getattr(X, "columns", ()))
+    if names and hasattr(X, "iloc"):
+        import pyarrow as pa
+
+        # A pandas frame's own Arrow form has its index as one more column.
+        X = pa.table([pa.array(column) for _, column in X.items()], names=list(map(str, names)))
+    matrix = read_numbers(X, "X")
+    if names and matrix.ndim == 3 and matrix.shape[1] == 1:  # a table whose one column holds lists
+        matrix, names = matrix[:, 0], []
+    if matrix.ndim != 2 or not matrix.shape[1]:
+        raise ValueError(f"X must be a matrix of rows × features, got shape {matrix.shape}")
+    return matrix, names if names and all(isinstance(name, str) for name in names) else None
+
+
+def read_labels(y: Any, rows: int) -> NDArray[Any]:
+    """Returns one value for each row, of the type that ``y`` has."""
+    labels = as_numpy(y, "y")
+    if labels.shape not in {(rows,), (rows, 1)}:
+        raise ValueError(f"y must have one value for each of the {rows} rows of X, got shape {labels.shape}")
+    return labels.reshape(rows)
+
+
+def read_numbers(data: Any, name: str) -> NDArray[np.float64]:
+    """Like ``as_floats``, but also takes booleans and arrays of Python numbers, as scikit-learn does."""
+    array = as_numpy(data, name)
+    if array.dtype.kind in "bO":
+        if array.dtype == object and (text := next((x for x in array.flat if isinstance(x, str | bytes)), None)):
+            raise ValueError(f"{name} must be real numbers, got {text!r}: encode text as numbers first")
+        try:
+            array = array.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(f"{name} must be real numbers: {error}") from None
+    return as_floats(array, name, np.float64)
+
+
+def two_classes(labels: NDArray[Any]) -> NDArray[Any]:
+    """The two values that the labels take, in order."""
+    if labels.dtype.kind in "fO":
+        missing = [label is None or label != label or label in (np.inf, -np.inf) for label in labels]
+        if any(missing):
+            row = missing.index(True)
+            raise ValueError(f"y must be finite, but the label of row {row} is {labels[row]}: drop such rows first")
+    try:
+        classes = np.unique(labels)
+    except TypeError:
+        raise ValueError("y must be all numbers or all text, got a mixture") from None
+    if len(classes) != 2:
+        shown = ", ".join(map(repr, classes[:3].tolist())) + (", ..." if len(classes) > 3 else "")
+        raise ValueError(f"y must have exactly two classes, got {len(classes)}: [{shown}]")
+    return classes
