@@ -2,8 +2,6 @@ import math
 import os
 import pickle
 import signal
-import subprocess
-import sys
 import threading
 
 import jpype
@@ -113,7 +111,7 @@ def test_running_out_of_iterations_warns():
         (EncodedRidge(frame="etf"), "frame must be one of"),
         (EncodedRidge(method="newton"), "method must be auto or one of"),
         (EncodedRidge(method="proximal_gradient"), r"the method for ridge must be one of \[lbfgs, "),
-        (EncodedRidge(optimizer="adam"), "optimizer must be None or come from mxbridge.optimizers"),
+        (EncodedRidge(optimizer="adam"), "optimizer must be the result of a factory"),
         (EncodedRidge(max_iter=0), "max_iter must be in"),
         (EncodedRidge(tol=-1), r"tol must be in \[0, 1\]"),
         (EncodedRidge(fit_intercept="no"), "fit_intercept must be"),
@@ -192,13 +190,13 @@ def test_ctrl_c_ends_a_fit_that_is_waiting_for_a_dead_worker():
     assert not solver_threads()
 
 
-def test_a_fit_needs_no_scikit_learn_and_prints_nothing():
-    script = """if True:
+def test_a_fit_needs_no_scikit_learn_and_prints_nothing(run_python):
+    script = """
         import sys
         sys.modules["sklearn"] = None
         import mxbridge as mx
         print(*mx.coding.EncodedRidge(0).fit([[0], [1], [2]], [1, 3, 5]).predict([[3]]).round(6))
     """
-    result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True, timeout=120)
+    result = run_python(script)
     assert result.stdout == "7.0\n"
     assert [line for line in result.stderr.splitlines() if "incubator" not in line] == []

@@ -76,7 +76,7 @@ def test_the_seed_fixes_the_frame(kind):
     ("kind", "columns", "message"),
     [
         ("fourier", 4, r"frame must be one of \[steiner, paley, .*got 'fourier'"),
-        (None, 4, "kind must be a name"),
+        (None, 4, "kind must be a string"),
         ("steiner", 0, r"columns must be in \[1, 4096\], got 0"),
         ("haar", 10**9, r"columns must be in \[1, 4096\]"),
         ("haar", 2.5, "columns must be .*integer"),

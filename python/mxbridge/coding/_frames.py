@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
+from mxbridge._checks import integer, text
 from mxbridge._jvm import bridge, calling
-from mxbridge.coding._codes import _integer
 
 
 def frame(kind: str, columns: int, *, seed: int = 0) -> NDArray[np.float64]:
@@ -23,8 +23,6 @@ def frame(kind: str, columns: int, *, seed: int = 0) -> NDArray[np.float64]:
         columns: How many rows S encodes, from 1 to 4096.
         seed: Fixes the choice of columns and the shuffle.
     """
-    if not isinstance(kind, str):
-        raise ValueError(f"kind must be a name such as 'steiner', got {kind!r}")
-    columns, seed = _integer("columns", columns), _integer("seed", seed, 64)
+    kind, columns, seed = text(kind, "kind"), integer(columns, "columns", bits=32), integer(seed, "seed")
     with calling:
         return np.array(bridge("Solvers").frame(kind, columns, seed), dtype=np.float64).reshape(-1, columns)

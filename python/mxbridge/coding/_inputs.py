@@ -17,11 +17,6 @@ def read_features(X: Any) -> tuple[NDArray[np.float64], list[str] | None]:
     if hasattr(X, "toarray"):
         raise ValueError("X must be dense, as encoding would fill a sparse matrix in: pass X.toarray()")
     names = list(X.column_names if hasattr(X, "column_names") else getattr(X, "columns", ()))
-    if names and hasattr(X, "iloc"):
-        import pyarrow as pa
-
-        # A pandas frame's own Arrow form has its index as one more column.
-        X = pa.table([pa.array(column) for _, column in X.items()], names=list(map(str, names)))
     matrix = read_numbers(X, "X")
     if names and matrix.ndim == 3 and matrix.shape[1] == 1:  # a table whose one column holds lists
         matrix, names = matrix[:, 0], []

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 import sys
 import warnings
 from collections.abc import Callable
@@ -13,12 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mxbridge._buffers import address
+from mxbridge._checks import flag, integer, real, text
 from mxbridge._estimator import Classifier, Estimator, Regressor
 from mxbridge._jvm import bridge, calling, java_class
-from mxbridge.coding._codes import _integer
 from mxbridge.coding._inputs import read_features, read_labels, read_numbers, two_classes
 from mxbridge.coding._policy import RoundPolicy, java_policy
 from mxbridge.coding._solving import Solution, solve
+from mxbridge.optimizers._optimizer import Optimizer, require_optimizer
 
 _Self = TypeVar("_Self", bound="EncodedModel")
 
@@ -69,8 +69,9 @@ class EncodedModel(Estimator):
         """
         features, names = read_features(X)
         labels, classes = self._targets(read_labels(y, len(features)))
+        optimizer = self._optimizer()
         with calling:
-            solver = self._solver(java_class, self._java_optimizer())
+            solver = self._solver(java_class, optimizer and optimizer.java)
             rows = bridge("Solvers").rows(address(features), address(labels), *features.shape)
             solution = solve(java_class, solver, rows, int(self.workers))
         self._adopt(solution, names, classes)
@@ -80,7 +81,7 @@ class EncodedModel(Estimator):
         """The labels as Java takes them, and the classes that they stand for."""
         return read_numbers(labels, "y"), None
 
-    def _java_optimizer(self) -> Any:
+    def _optimizer(self) -> Optimizer | None:
         return None
 
     def _method(self) -> str:
@@ -88,22 +89,20 @@ class EncodedModel(Estimator):
 
     def _solver(self, find_class: Callable[[str], Any], optimizer: Any) -> Any:
         """Builds the solver in the JVM whose classes ``find_class`` returns, where the ranges are checked."""
-        workers = _integer("workers", self.workers)
+        workers = integer(self.workers, "workers", bits=32)
         find_class("io.mxbridge.coding.runner.Workers").checkCount(workers)
-        if not isinstance(self.fit_intercept, bool | np.bool_):
-            raise ValueError(f"fit_intercept must be True or False, got {self.fit_intercept!r}")
         return find_class("io.mxbridge.bridge.Solvers").solver(
             self._model,
-            _real(self._parameter, getattr(self, self._parameter)),
-            _name("method", self._method()),
+            real(getattr(self, self._parameter), self._parameter),
+            text(self._method(), "method"),
             optimizer,
-            _name("frame", self.frame),
+            text(self.frame, "frame"),
             workers,
-            workers if self.k is None else _integer("k", self.k),
-            bool(self.fit_intercept),
-            _integer("max_iter", self.max_iter),
-            _real("tol", self.tol),
-            _integer("seed", self.seed, 64),
+            workers if self.k is None else integer(self.k, "k", bits=32),
+            flag(self.fit_intercept, "fit_intercept"),
+            integer(self.max_iter, "max_iter", bits=32),
+            real(self.tol, "tol"),
+            integer(self.seed, "seed"),
             java_policy(self.policy, workers, find_class),
         )
 
@@ -186,7 +185,7 @@ class EncodedRidge(EncodedModel, Regressor):
     alpha: float = 1.0
     _: KW_ONLY
     method: str = "auto"
-    optimizer: Any = None
+    optimizer: Optimizer | None = None
 
     _model = "ridge"
 
@@ -197,13 +196,8 @@ class EncodedRidge(EncodedModel, Regressor):
     def _method(self) -> str:
         return self.method
 
-    def _java_optimizer(self) -> Any:
-        if self.optimizer is None:
-            return None
-        java = getattr(self.optimizer, "java", self.optimizer)
-        if not isinstance(java, java_class("io.mxbridge.optim.MxOptimizer")):
-            raise ValueError(f"optimizer must be None or come from mxbridge.optimizers, got {self.optimizer!r}")
-        return java
+    def _optimizer(self) -> Optimizer | None:
+        return None if self.optimizer is None else require_optimizer(self.optimizer)
 
     def _can_reach_the_optimum(self) -> bool:
         # An optimizer may add a penalty of its own.
@@ -265,15 +259,3 @@ class EncodedLogisticRegression(EncodedModel, Classifier):
 
     def _can_reach_the_optimum(self) -> bool:
         return True
-
-
-def _real(name: str, value: object) -> float:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real):
-        raise ValueError(f"{name} must be a number, got {value!r}")
-    return float(value)
-
-
-def _name(name: str, value: object) -> str:
-    if not isinstance(value, str):
-        raise ValueError(f"{name} must be a name, got {value!r}")
-    return str(value)

@@ -98,11 +98,10 @@ def _check_model(model: object) -> None:
 
 
 def _optimizer_on_driver(model: EncodedModel, find_class: Callable[[str], Any]) -> Any:
+    if (optimizer := model._optimizer()) is None:
+        return None
     with calling:
-        optimizer = model._java_optimizer()
-        if optimizer is None:
-            return None
-        text = str(bridge("Solvers").toJson(optimizer))
+        text = str(bridge("Solvers").toJson(optimizer.java))
     return find_class("io.mxbridge.bridge.Solvers").fromJson(text)
 
 

@@ -7,11 +7,10 @@ import io.mxbridge.coding.solver.Method;
 import io.mxbridge.coding.solver.internal.LocalRows;
 import io.mxbridge.coding.solver.internal.Rows;
 import io.mxbridge.internal.Ranges;
+import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.optim.MxOptimizer;
 import java.util.Arrays;
-import org.nd4j.shade.jackson.core.JsonProcessingException;
-import org.nd4j.shade.jackson.databind.ObjectMapper;
 
 /** Frames, encoded solvers and their data, from values that both JPype and PySpark's gateway can carry. */
 public final class Solvers {
@@ -75,8 +74,8 @@ public final class Solvers {
     }
 
     /** An optimizer as text that {@link #fromJson} reads in Spark's driver. */
-    public static String toJson(MxOptimizer optimizer) throws JsonProcessingException {
-        String json = new ObjectMapper().writeValueAsString(optimizer);
+    public static String toJson(MxOptimizer optimizer) {
+        String json = Json.write(optimizer);
         if (!fromJson(json).equals(optimizer)) {
             throw new IllegalArgumentException("on Spark, learning_rate must be a number or one of ND4J's schedules, "
                     + "since a function or a tensor cannot reach the driver");
@@ -84,8 +83,8 @@ public final class Solvers {
         return json;
     }
 
-    public static MxOptimizer fromJson(String json) throws JsonProcessingException {
-        return new ObjectMapper().readValue(json, MxOptimizer.class);
+    public static MxOptimizer fromJson(String json) {
+        return Json.read(json, MxOptimizer.class);
     }
 
     private static Method method(String name) {
