@@ -16,6 +16,8 @@ from mxbridge._reading.lines import MAX_LINE_BYTES, Lines, read_lines
 from mxbridge._reading.records import OpenQuoteError, split_records, strictly_quoted_length
 from mxbridge._reading.source import Block, Source, row_error
 
+_TOTALS = (b"total", b"totals", b"total:", b"grand total", b"sum", b"summe", b"gesamt")
+
 
 @dataclass(frozen=True)
 class Dialect:
@@ -52,6 +54,7 @@ class DelimitedFile(Source):
                 lines = Lines(unfinished.data + lines.data, unfinished.first, lines.progress)
             columns, length = self._parse_strictly(lines, positions) or self._parse_loosely(lines, positions)
             if len(columns[0]):
+                self._refuse_total(lines)
                 yield self._block(columns, lines)
             unfinished = _from_offset(lines, length) if length < len(lines.data) else None
             if unfinished and len(unfinished.data) > MAX_LINE_BYTES:
@@ -113,6 +116,16 @@ class DelimitedFile(Source):
                 raise row_error(self.name, error.line, str(error)) from None
             length = error.start
         return [pa.array([row[position] for row in rows], pa.string()) for position in positions], length
+
+    def _refuse_total(self, lines: Lines) -> None:
+        """A spreadsheet's last row of sums would otherwise be learned as one enormous value."""
+        if lines.progress < 1:
+            return
+        start = lines.data.rstrip(b" \n" + self._separator).rfind(b"\n") + 1
+        first, *others = (field.strip(b' "') for field in lines.data[start:].partition(b"\n")[0].split(self._separator))
+        sparse = b"" in others or len(others) == 1
+        if first.lower() in _TOTALS and sparse and start > 0 and first not in lines.data[:start]:
+            raise row_error(self.name, _from_offset(lines, start).first, "the last row looks like a total: remove it")
 
     def _miscounted(self, found: int, expected: int) -> str:
         fix = "complete or remove the row"

@@ -8,7 +8,7 @@ import java.util.Arrays;
  *
  * <p>A row is {@code [w | v]}, and {@code output = bias + Σ w·x + ½·(|Σ v·x|² − Σ |v·x|²)}. A weight's penalty is
  * {@code ½·l2·w²} for each time that its key occurs, so the gradients of a batch are the sum of those of its parts.
- * Sums over fields are in double precision, which keeps the order of the columns out of the result.
+ * Sums over fields are in double precision and then rounded, which keeps the order of the columns out of the result.
  */
 public record Objective(Label label, int factors, double l2, double factorL2) implements Serializable {
     /** The floats in a row. */
@@ -68,7 +68,7 @@ public record Objective(Label label, int factors, double l2, double factorL2) im
                 sums[factor] += term;
             }
         }
-        return linear + pairs;
+        return (float) (linear + pairs);
     }
 
     private void addGradients(Batch batch, int row, float[] rows, double[] sums, float slope, float[] gradients) {

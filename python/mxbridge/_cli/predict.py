@@ -1,0 +1,34 @@
+"""``mxbridge predict``."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from contextlib import closing
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from mxbridge._cli.terminal import start_jvm_quietly
+from mxbridge._fm.columns import find_fields
+from mxbridge._fm.machine import Machine
+from mxbridge._fm.rows import Rows
+from mxbridge._reading.delimited import Dialect
+from mxbridge._reading.files import open_file
+
+
+def run(arguments: Namespace) -> int:
+    """Writes one line for each row, as the rows are read."""
+    start_jvm_quietly()
+    with closing(Machine.load(arguments.model)) as machine:
+        header = machine.training.get("header", True) if arguments.header is None else arguments.header
+        dialect = Dialect(header, arguments.separator, arguments.decimal, arguments.encoding)
+        with open_file(arguments.data, dialect, [field.name for field in machine.fields]) as source:
+            heading = "prediction\n"  # held back, so that a file that is broken from the start writes nothing
+            for chunk in Rows(source, find_fields(source, machine)).chunks():
+                texts = pa.array(machine.predict(chunk.cells)).cast(pa.string())
+                lines = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "\n")
+                sys.stdout.write(f"{heading}{lines[0].as_py()}\n")
+                heading = ""
+            sys.stdout.write(heading)
+    return 0

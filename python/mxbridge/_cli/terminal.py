@@ -1,0 +1,81 @@
+"""What the commands show: aligned facts, progress, and nothing that a user's text could turn into a control code."""
+
+from __future__ import annotations
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from mxbridge._jvm import start_jvm
+
+_SECONDS_BETWEEN_LINES = 5
+
+
+def printable(text: str) -> str:
+    """The text on one line, with its control characters spelt out."""
+    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in text)
+
+
+def print_table(rows: Iterable[Iterable[str]]) -> None:
+    """Prints rows with their columns aligned."""
+    table = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for row in table:
+        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def note(message: str) -> None:
+    """Prints one line on standard error."""
+    print(f"mxbridge: {printable(message)}", file=sys.stderr)
+
+
+def start_jvm_quietly() -> None:
+    """Starts the JVM, and passes on all that it says except its notice about the Vector API, which no flag stops."""
+    sys.stderr.flush()
+    with tempfile.TemporaryFile() as said:
+        original = os.dup(2)
+        os.dup2(said.fileno(), 2)
+        try:
+            start_jvm()
+        finally:
+            os.dup2(original, 2)
+            os.close(original)
+            said.seek(0)
+            lines = said.read().decode(errors="replace").splitlines(keepends=True)
+            sys.stderr.writelines(line for line in lines if "Using incubator modules" not in line)
+
+
+class Progress:
+    """A bar on a terminal. Elsewhere, a line at the end of each stage and every few seconds."""
+
+    def __init__(self, loss_name: str) -> None:
+        self._loss_name = loss_name
+        self._bar: Any = None
+        self._last_line = time.monotonic()
+
+    def __call__(self, stage: str, share: float, loss: float | None) -> None:
+        figure = "" if loss is None else f"{self._loss_name} {loss:.4f}"
+        if sys.stderr.isatty():
+            self._draw(stage, share, figure)
+        elif share >= 1 or time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            print(f"{stage}: {share:.0%} {figure}".rstrip(), file=sys.stderr, flush=True)
+            self._last_line = time.monotonic()
+
+    def close(self) -> None:
+        """Leaves the cursor on a fresh line."""
+        if self._bar is not None:
+            self._bar.close()
+            self._bar = None
+
+    def _draw(self, stage: str, share: float, figure: str) -> None:
+        from tqdm import tqdm
+
+        if self._bar is None:
+            self._bar = tqdm(desc=stage, total=1, bar_format="{l_bar}{bar}| {elapsed}<{remaining}{postfix}")
+        self._bar.set_postfix_str(figure, refresh=False)
+        self._bar.update(min(share, 1) - self._bar.n)
+        if share >= 1:
+            self.close()

@@ -1,0 +1,1 @@
+"""The factorization machine's Python side: encoding rows, training over a source, and the estimators."""

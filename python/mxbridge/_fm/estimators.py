@@ -1,0 +1,210 @@
+"""``FMClassifier``, ``FMRegressor`` and ``load_model``.
+
+What needs pyarrow is imported where it is used, which keeps ``import mxbridge`` quick.
+"""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mxbridge._checks import FilePath
+from mxbridge._estimator import Classifier, Estimator, Regressor
+from mxbridge._fm.machine import Machine
+from mxbridge._fm.settings import Settings
+from mxbridge.optimizers._optimizer import Optimizer
+
+if TYPE_CHECKING:
+    from mxbridge._fm.frames import LabelledFrame
+
+_Self = TypeVar("_Self", bound="_FactorizationMachine")
+
+
+class _FactorizationMachine(Estimator):
+    """What the two estimators share."""
+
+    _machine: Machine
+
+    def __init__(
+        self,
+        *,
+        factors: int = 0,
+        optimizer: Optimizer | str | None = None,
+        factor_optimizer: Optimizer | str | None = None,
+        numeric: Sequence[str | int] = (),
+        learning_rate: float | None = None,
+        l2: float | None = None,
+        factor_l2: float | None = None,
+        epochs: int | None = None,
+        batch_size: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        """Settings left at None are chosen for the data.
+
+        Args:
+            factors: The length of each feature's vector, whose dot products model pairs of features. 0 is linear.
+            optimizer: One from :mod:`mxbridge.optimizers`, or its module's name. The default is ``"ftrl"``.
+            factor_optimizer: The factors' own. By default they use ``optimizer`` or, as Ftrl would erase their random
+                start, Adagrad beside Ftrl.
+            numeric: The columns that are quantities, by name or position. All others are categorical.
+            learning_rate: For optimizers given by name or left out.
+            l2: The penalty on a linear weight, each time that its feature occurs.
+            factor_l2: The same for factors. ``fit`` chooses it on held-out rows.
+            epochs: Passes over the rows. ``fit`` chooses it on held-out rows, or makes one pass over a large table.
+            batch_size: Rows in a step. Their gradients are summed.
+            seed: For the shuffle, the held-out rows and the factors' start.
+        """
+        self.factors = factors
+        self.optimizer = optimizer
+        self.factor_optimizer = factor_optimizer
+        self.numeric = numeric
+        self.learning_rate = learning_rate
+        self.l2 = l2
+        self.factor_l2 = factor_l2
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.seed = seed
+
+    def fit(self: _Self, X: Any, y: Any) -> _Self:
+        """Trains a new model on an Arrow, pandas or Polars table. ``y`` is the labels, or the name of their column."""
+        self._start(self._labelled(X, y, None), self._settings())
+        return self
+
+    def save(self, path: FilePath) -> None:
+        """Writes the file that :func:`load_model`, ``mxbridge predict`` and Java read."""
+        self._check_fitted()
+        self._machine.save(path)
+
+    def __getstate__(self) -> dict[str, Any]:
+        state = dict(vars(self))
+        if "_machine" in state:
+            with tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
+                self.save(path := Path(folder, "model"))
+                state["_machine"] = path.read_bytes()
+        return state
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        if "_machine" in state:
+            with tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
+                (path := Path(folder, "model")).write_bytes(state["_machine"])
+                self._machine = Machine.load(path)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+    def _labelled(self, X: Any, y: Any, classes: Any) -> LabelledFrame:
+        raise NotImplementedError
+
+    def _settings(self) -> Settings:
+        return Settings(**{name: value for name, value in self.get_params().items() if name != "numeric"})
+
+    def _settings_json(self) -> str:
+        return self._settings().to_json()
+
+    def _start(self, frame: LabelledFrame, settings: Settings, *, one_pass: bool = False) -> None:
+        from mxbridge._fm.training import train
+
+        machine = train(frame.new_rows(self.numeric), frame.names, settings, one_pass=one_pass).machine
+        if frame.classes is not None:
+            machine.training["class_type"] = frame.class_type
+        self._adopt(machine, frame.classes)
+
+    def _continue(self, X: Any, y: Any, classes: Any) -> None:
+        from mxbridge._fm.training import learn_more
+
+        frame = self._labelled(X, y, classes)
+        if self.__sklearn_is_fitted__():
+            learn_more(self._machine, frame.rows_for(self._machine), self._settings())
+        else:
+            self._start(frame, self._settings(), one_pass=True)
+
+    def _adopt(self, machine: Machine, classes: NDArray[Any] | None) -> None:
+        self._machine = machine
+        self.feature_names_in_ = np.array([field.name for field in machine.fields], dtype=object)
+        self.n_features_in_ = len(machine.fields)
+        self.epochs_ = machine.training.get("epochs")
+        self.factor_l2_ = machine.describe()["factor_l2"]
+        if classes is not None:
+            self.classes_ = classes
+
+    def _scores(self, X: Any) -> NDArray[np.float64]:
+        from mxbridge._fm.frames import predict
+
+        self._check_fitted()
+        return predict(self._machine, X)
+
+
+class FMClassifier(_FactorizationMachine, Classifier):
+    """A factorization machine for two classes, which is logistic regression when ``factors`` is 0.
+
+    Every distinct value of a column is a feature, and a missing value adds none. After fitting, ``classes_`` holds the
+    negative and the positive class, and ``epochs_`` and ``factor_l2_`` the settings that were used.
+    """
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> FMClassifier:
+        """Makes one pass over more rows. The first call needs ``classes`` unless ``y`` holds both."""
+        self._continue(X, y, getattr(self, "classes_", classes))
+        return self
+
+    def predict_proba(self, X: Any) -> NDArray[np.float64]:
+        """The probabilities of the two ``classes_``, as an array of shape ``(rows, 2)``."""
+        positive = self._scores(X)
+        return np.column_stack([1 - positive, positive])
+
+    def predict(self, X: Any) -> NDArray[Any]:
+        """The likelier class of each row."""
+        positive = self._scores(X) > 0.5
+        return self.classes_.take(positive)
+
+    def _labelled(self, X: Any, y: Any, classes: Any) -> LabelledFrame:
+        from mxbridge._fm.frames import LabelledFrame
+
+        return LabelledFrame(X, y).as_classes(classes)
+
+
+class FMRegressor(_FactorizationMachine, Regressor):
+    """A factorization machine with squared loss, which is linear regression when ``factors`` is 0.
+
+    Every distinct value of a column is a feature, and a missing value adds none. After fitting, ``epochs_`` and
+    ``factor_l2_`` hold the settings that were used.
+    """
+
+    def partial_fit(self, X: Any, y: Any) -> FMRegressor:
+        """Makes one pass over more rows. The first call sets the scale of the label and of the numeric columns."""
+        self._continue(X, y, None)
+        return self
+
+    def predict(self, X: Any) -> NDArray[np.float64]:
+        """The predicted value of each row."""
+        return self._scores(X)
+
+    def _labelled(self, X: Any, y: Any, classes: Any) -> LabelledFrame:
+        from mxbridge._fm.frames import LabelledFrame
+
+        return LabelledFrame(X, y)
+
+
+def load_model(path: FilePath) -> FMClassifier | FMRegressor:
+    """Reads a model that ``save`` or ``mxbridge train`` wrote. ``partial_fit`` carries on where it stopped."""
+    from mxbridge._fm.frames import typed_classes
+
+    machine = Machine.load(path)
+    described = machine.describe()
+    optimizer, factor_optimizer = machine.optimizers()
+    estimator = (FMClassifier if machine.classes else FMRegressor)(
+        optimizer=optimizer,
+        factor_optimizer=factor_optimizer,
+        numeric=tuple(field.name for field in machine.fields if field.numeric),
+        **{name: described[name] for name in ("factors", "l2", "factor_l2", "seed")},
+        **machine.training.get("given", {}),
+    )
+    estimator._adopt(machine, typed_classes(machine) if machine.classes else None)
+    return estimator

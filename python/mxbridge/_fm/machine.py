@@ -1,0 +1,104 @@
+"""A factorization machine in the JVM, which learns from and scores encoded rows."""
+
+from __future__ import annotations
+
+import json
+import weakref
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mxbridge._buffers import address
+from mxbridge._checks import FilePath, java_path
+from mxbridge._fm.settings import Settings
+from mxbridge._jvm import bridge, calling, release
+from mxbridge.optimizers._optimizer import Optimizer, from_java
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column of the model. A numeric one is standardised by its mean and standard deviation."""
+
+    name: str
+    numeric: bool = False
+    mean: float = 0.0
+    stddev: float = 1.0
+
+
+class Machine:
+    """Owns the Java model, and closes it when collected."""
+
+    def __init__(self, java: Any) -> None:
+        self._java = java
+        self.close = weakref.finalize(self, release, java)
+        self.close.atexit = False
+        described = self.describe()
+        self.fields = [Field(field["name"], field["numeric"]) for field in described["fields"]]
+        self.factors: int = described["factors"]
+        self.label: str = described["label"]["name"]
+        self.classes: list[str] = described["label"]["classes"]
+        self.training: dict[str, Any] = described["training"]
+        """How the model was trained. It is saved with the model, and Java does not read it."""
+
+    @classmethod
+    def create(cls, fields: Sequence[Field], label: Field, classes: Sequence[str], settings: Settings) -> Machine:
+        """An untrained model. It classifies if there are ``classes``, the negative one first."""
+        columns = [*fields, label]
+        with calling:
+            java = bridge("ModelBridge").create(
+                [column.name for column in columns],
+                [column.numeric for column in columns],
+                [column.mean for column in columns],
+                [column.stddev for column in columns],
+                list(classes),
+                settings.to_java(),
+            )
+        return cls(java)
+
+    @classmethod
+    def load(cls, path: FilePath) -> Machine:
+        """Reads a model file."""
+        with calling:
+            return cls(bridge("ModelBridge").load(java_path(path)))
+
+    def save(self, path: FilePath) -> None:
+        """Writes a model file, which replaces any other only once it is complete."""
+        with calling:
+            bridge("ModelBridge").save(self._java, json.dumps(self.training), java_path(path))
+
+    def describe(self) -> dict[str, Any]:
+        """The model's metadata, as its file has it."""
+        with calling:
+            described: dict[str, Any] = json.loads(str(bridge("ModelBridge").describe(self._java)))
+        return described
+
+    def optimizers(self) -> list[Optimizer]:
+        """The optimizers of the linear weights and of the factors."""
+        with calling:
+            return [from_java(each) for each in bridge("ModelBridge").optimizers(self._java)]
+
+    def learn(self, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int) -> NDArray[np.float64]:
+        """Takes a step for each batch of the rows listed in ``order``. Returns their predictions before their step."""
+        self._check(cells)
+        order = np.ascontiguousarray(order, np.int64)
+        predictions = np.empty(len(order))
+        with calling:
+            bridge("ModelBridge").learn(
+                self._java, address(cells), len(cells), address(order), len(order), batch_size, address(predictions)
+            )
+        return predictions
+
+    def predict(self, cells: NDArray[np.int64]) -> NDArray[np.float64]:
+        """The number, or the positive class's probability, for each row."""
+        self._check(cells)
+        predictions = np.empty(len(cells))
+        with calling:
+            bridge("ModelBridge").predict(self._java, address(cells), len(cells), address(predictions))
+        return predictions
+
+    def _check(self, cells: NDArray[np.int64]) -> None:
+        if cells.dtype != np.int64 or not cells.flags.c_contiguous or cells.shape[1:] != (len(self.fields) + 1,):
+            raise ValueError(f"rows must be contiguous int64 with {len(self.fields) + 1} cells, got {cells.shape}")

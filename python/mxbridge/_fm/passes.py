@@ -1,0 +1,68 @@
+"""One pass of a model over encoded rows, and how it is reported while it runs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mxbridge._fm.machine import Field, Machine
+from mxbridge._fm.rows import Rows, labels_of
+from mxbridge._fm.settings import Settings
+
+# Python acts on Ctrl-C and shows progress between calls, so one call does about this many weights' worth of work.
+_WEIGHTS_IN_A_CALL = 1 << 22
+
+Report = Callable[[str, float, float | None], None]
+"""Takes a stage's name, the share of it that is done, and the latest log loss or RMSE if there is one."""
+
+
+@dataclass(frozen=True)
+class Blueprint:
+    """A model's columns, with the scaling that a sample of rows gave them."""
+
+    fields: Sequence[Field]
+    label: Field
+    classes: Sequence[str]
+
+    @classmethod
+    def of(cls, rows: Rows, sample: NDArray[np.int64], classes: Sequence[str]) -> Blueprint:
+        """Measures the label and the numeric fields of ``sample``."""
+        numbers = sample.view(np.float64)
+        fields = [
+            _scaled(column.name, numbers[:, at]) if column.numeric else Field(column.name)
+            for at, column in enumerate(rows.fields)
+        ]
+        label = _scaled(rows.label.name if rows.label else "", numbers[:, -1])
+        if classes and not label.stddev:  # a sample of one class says nothing of their shares
+            label = replace(label, mean=0.5)
+        return cls(fields, label, classes)
+
+    def build(self, settings: Settings, batch_size: int) -> Machine:
+        """An untrained model."""
+        # Plain gradient descent is stable at one over the most that a batch's summed loss can curve.
+        curvature = batch_size * (len(self.fields) + 1) / (4 if self.classes else 1)
+        return Machine.create(self.fields, self.label, self.classes, settings.with_sgd_rate(min(1 / curvature, 0.05)))
+
+
+def batch_size_for(rows: int) -> int:
+    """A power of two that gives a pass at least 256 steps, up to the size beyond which batches get no faster."""
+    return min(1 << max(rows.bit_length() - 9, 0), 1024)
+
+
+def learn(
+    machine: Machine, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int
+) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
+    """Learns the rows in ``order``, a run at a time. Yields each run's predictions before learning, and its labels."""
+    batches = max(_WEIGHTS_IN_A_CALL // (batch_size * cells.shape[1] * (1 + machine.factors)), 1)
+    labels = np.ascontiguousarray(labels_of(cells))
+    for start in range(0, len(order), batches * batch_size):
+        run = order[start : start + batches * batch_size]
+        yield machine.learn(cells, run, batch_size), labels[run]
+
+
+def _scaled(name: str, values: NDArray[np.float64]) -> Field:
+    present = values[~np.isnan(values)]
+    return Field(name, True, float(present.mean()), float(present.std())) if len(present) else Field(name, True)

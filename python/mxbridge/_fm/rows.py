@@ -1,0 +1,153 @@
+"""Encodes a source's rows as Java takes them: an int64 cell for each field, then one for the label.
+
+A categorical field's cell is its key. A numeric field's cell, and the label's, holds the bits of a float64.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Generator, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from mxbridge._buffers import address
+from mxbridge._fm.labels import Classes
+from mxbridge._jvm import bridge, calling
+from mxbridge._reading.numbers import NumberReader
+from mxbridge._reading.source import Block, Source, quoted
+from mxbridge._reading.values import text_column
+
+BUFFER_CELLS = 1 << 23
+BUFFER_ROWS = 1 << 20
+
+_MISSING_KEY = 0
+
+
+@dataclass(frozen=True)
+class Column:
+    """A field of the model or its label, and where a source has it."""
+
+    name: str
+    position: int
+    numeric: bool = False
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """Some encoded rows."""
+
+    cells: NDArray[np.int64]
+    progress: float
+    last: bool = False
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A source as a model reads it. The label is a number unless ``classes`` is given."""
+
+    source: Source
+    fields: Sequence[Column]
+    label: Column | None = None
+    classes: Classes | None = None
+
+    def over(self, other: Source) -> Rows:
+        """The same columns of another source."""
+        if not other.has_names:
+            other.name_by_width([self.source.columns])
+
+        def moved(column: Column) -> Column:
+            return replace(column, position=other.position(column.name))
+
+        return Rows(other, [moved(field) for field in self.fields], self.label and moved(self.label), self.classes)
+
+    def check(self) -> None:
+        """Reads every row, to raise now what would otherwise be raised part of the way through."""
+        if not sum(len(chunk.cells) for chunk in self.chunks()):
+            raise self.source.header_error("there are no rows")
+
+    def chunks(self) -> Iterator[Chunk]:
+        """Yields all rows in order, in chunks of any size."""
+        columns = [*self.fields, self.label] if self.label else self.fields
+        numbers = NumberReader(self.source)
+        for block in self.source.blocks([column.position for column in columns]):
+            cells = np.empty((len(block), len(self.fields) + 1), np.int64)
+            self._write_keys(block, cells)
+            self._write_numbers(block, numbers, cells.view(np.float64))
+            yield Chunk(self._labelled(block, cells) if self.label else cells, block.progress)
+
+    def buffers(self) -> Generator[Chunk]:
+        """Yields all rows in order, in chunks of one size whatever the source's format, reading one chunk ahead.
+
+        Each chunk is overwritten once the next has been asked for.
+        """
+        filling = self._fill_buffers()
+        with ThreadPoolExecutor(1, "mxbridge-reader") as reader:
+            chunk = next(filling)
+            while not chunk.last:
+                ahead = reader.submit(next, filling)
+                yield chunk
+                chunk = ahead.result()
+        yield chunk
+
+    def _fill_buffers(self) -> Iterator[Chunk]:
+        width = len(self.fields) + 1
+        capacity = min(BUFFER_CELLS // width, BUFFER_ROWS)
+        buffer, spare = np.empty((2, capacity, width), np.int64)  # pages that are never written cost nothing
+        used = 0
+        for chunk in self.chunks():
+            rest = chunk.cells
+            while len(rest):
+                if used == capacity:
+                    yield Chunk(buffer, chunk.progress)
+                    buffer, spare, used = spare, buffer, 0
+                taken, rest = rest[: capacity - used], rest[capacity - used :]
+                buffer[used : used + len(taken)] = taken
+                used += len(taken)
+        if not used:
+            raise self.source.header_error("there are no rows")
+        yield Chunk(buffer[:used], 1, last=True)
+
+    def _write_keys(self, block: Block, cells: NDArray[np.int64]) -> None:
+        chosen = [at for at, field in enumerate(self.fields) if not field.numeric]
+        texts = [text_column(block, self.fields[at].name, block.columns[at]) for at in chosen]
+        layouts = np.array([(at, *_layout(text)) for at, text in zip(chosen, texts, strict=True)], np.int64)
+        names = [self.fields[at].name for at in chosen]
+        with calling:
+            bridge("ModelBridge").writeKeys(names, address(layouts), address(cells), *cells.shape)
+
+    def _write_numbers(self, block: Block, numbers: NumberReader, cells: NDArray[np.float64]) -> None:
+        chosen = {at: field.name for at, field in enumerate(self.fields) if field.numeric}
+        if self.label and self.classes:
+            cells[:, -1] = self.classes.read(block, self.label.name, block.columns[-1])
+        elif self.label:
+            chosen[len(self.fields)] = self.label.name
+        read = numbers.read(block, [(name, block.columns[at]) for at, name in chosen.items()])
+        for at, values in zip(chosen, read, strict=True):
+            cells[:, at] = values
+
+    def _labelled(self, block: Block, cells: NDArray[np.int64]) -> NDArray[np.int64]:
+        """Drops the rows of bare separators that spreadsheets leave, and refuses any other row with no label."""
+        unlabelled = np.flatnonzero(np.isnan(labels_of(cells)))
+        if not len(unlabelled):
+            return cells
+        suspects = cells[unlabelled, :-1]
+        numeric = np.array([field.numeric for field in self.fields])
+        empty = np.where(numeric, np.isnan(suspects.view(np.float64)), suspects == _MISSING_KEY).all(axis=1)
+        if len(wrong := unlabelled[~empty] if self.source.is_file else unlabelled):
+            name = quoted(self.label.name if self.label else "")
+            raise block.error(int(wrong[0]), f"the label {name} is missing: fill it in, or remove the row")
+        return np.delete(cells, unlabelled, axis=0)
+
+
+def labels_of(cells: NDArray[np.int64]) -> NDArray[np.float64]:
+    """A view of the labels of encoded rows."""
+    return cells.view(np.float64)[:, -1]
+
+
+def _layout(text: pa.Array) -> tuple[int, ...]:
+    """Where an array of strings lies, as ``ArrowColumn`` takes it."""
+    validity, offsets, data = text.buffers()
+    return text.offset, validity.address if validity else 0, offsets.address, data.address, data.size
