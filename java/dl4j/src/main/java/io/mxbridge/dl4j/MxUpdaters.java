@@ -102,7 +102,7 @@ public final class MxUpdaters {
             return;
         }
         Layers.unwrapped(conf.getLayer()).forEach(layer -> {
-            if (layer instanceof BaseLayer base) {
+            if (layer instanceof BaseLayer base && !(layer instanceof HashEmbeddingLayer)) {
                 boolean needed = needsWeights(base.getIUpdater()) || needsWeights(base.getBiasUpdater());
                 base.setRegularization(isLazy(base) ? boundByRow(base) : bound(base.getRegularization(), needed));
                 base.setRegularizationBias(bound(base.getRegularizationBias(), needed));

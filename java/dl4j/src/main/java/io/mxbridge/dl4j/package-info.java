@@ -1,5 +1,8 @@
 /**
- * Brings the optimizers and the growing tables to DL4J: {@link io.mxbridge.dl4j.MxUpdaters} prepares a configuration for
- * the optimizers.
+ * Brings the optimizers and the growing tables to DL4J.
+ *
+ * <p>{@link io.mxbridge.dl4j.MxUpdaters} binds the optimizers to a model's weights, {@link
+ * io.mxbridge.dl4j.HashEmbeddingLayer} embeds raw ids, and {@link io.mxbridge.dl4j.MxNetworks} saves, loads and copies a
+ * network so that it trains on exactly as it would have.
  */
 package io.mxbridge.dl4j;

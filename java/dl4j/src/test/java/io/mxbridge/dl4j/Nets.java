@@ -8,9 +8,12 @@ import io.mxbridge.optim.MxLazyAdamByAddress;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.optim.MxSgd;
 import io.mxbridge.optim.MxSgdByAddress;
+import io.mxbridge.table.EmbeddingTable;
+import io.mxbridge.table.Initializer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
+import java.util.stream.DoubleStream;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.api.NeuralNetwork;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
@@ -90,6 +93,15 @@ final class Nets {
         return new Layer[] {dense(4, 5).build(), output(5).build()};
     }
 
+    /** Takes the two ids of {@link #idBatch} to its 2 labels. */
+    static Layer[] hashLayers() {
+        return new Layer[] {hash(2, 3).build(), dense(6, 5).build(), output(5).build()};
+    }
+
+    static HashEmbeddingLayer.Builder hash(int fields, int dim) {
+        return new HashEmbeddingLayer.Builder().nIn(fields).nOut(dim).initializer(Initializer.normal(0, 0.5));
+    }
+
     static DenseLayer.Builder dense(int in, int out) {
         return new DenseLayer.Builder().nIn(in).nOut(out);
     }
@@ -100,6 +112,15 @@ final class Nets {
 
     static DataSet batch(int step) {
         return new DataSet(gaussian(step, 8, 4), gaussian(-1 - step, 8, 2));
+    }
+
+    /** Large ids, some repeated and some new. */
+    static DataSet idBatch(int step) {
+        long[] ids = new Random(step)
+                .longs(16, 0, 6 + step)
+                .map(id -> Long.MAX_VALUE - id)
+                .toArray();
+        return new DataSet(Nd4j.createFromArray(ids).reshape(8, 2), gaussian(step, 8, 2));
     }
 
     /** One example for each row of ids. */
@@ -120,12 +141,25 @@ final class Nets {
         ((NeuralNetwork) model).fit(batch);
     }
 
-    /** Fits the batches of these steps, and returns the parameters afterwards. */
+    /** Fits the batches of these steps, and returns the weights afterwards. */
     static double[] fit(Model model, int from, int to) {
         for (int step = from; step < to; step++) {
-            fit(model, batch(step));
+            fit(model, MxNetworks.tables(model).isEmpty() ? batch(step) : idBatch(step));
         }
-        return values(model.params());
+        return weights(model);
+    }
+
+    /** The parameters, and then the rows of any table. */
+    static double[] weights(Model model) {
+        DoubleStream rows = MxNetworks.tables(model).values().stream()
+                .filter(table -> table.size() > 0)
+                .flatMapToDouble(table -> DoubleStream.of(values(table.lookup(table.keys(), false))));
+        return DoubleStream.concat(DoubleStream.of(values(model.params())), rows)
+                .toArray();
+    }
+
+    static EmbeddingTable table(Model model) {
+        return MxNetworks.tables(model).get("layer0");
     }
 
     /** In 'c' order. INDArray's own equals has a tolerance, so exact comparisons go through this. */

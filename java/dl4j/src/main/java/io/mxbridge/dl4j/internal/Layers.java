@@ -39,4 +39,21 @@ public final class Layers {
         }
         return Stream.of(layer);
     }
+
+    /** Finishes a clone: most of DL4J's wrappers share the layer that they hold with their clones. */
+    static void separateWrapped(NeuralNetConfiguration clone) {
+        separateWrapped(clone.getLayer());
+    }
+
+    private static Layer separateWrapped(Layer clone) {
+        if (clone instanceof FrozenLayer frozen) {
+            separateWrapped(frozen.getLayer());
+        } else if (clone instanceof BaseWrapperLayer wrapper) {
+            wrapper.setUnderlying(separateWrapped(wrapper.getUnderlying().clone()));
+        } else if (clone instanceof Bidirectional both) {
+            both.setFwd(separateWrapped(both.getFwd().clone()));
+            both.setBwd(separateWrapped(both.getBwd().clone()));
+        }
+        return clone;
+    }
 }

@@ -1,0 +1,45 @@
+package io.mxbridge.dl4j;
+
+import java.lang.StackWalker.StackFrame;
+import java.util.Collection;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.deeplearning4j.nn.transferlearning.TransferLearning;
+import org.deeplearning4j.optimize.api.ConvexOptimizer;
+import org.deeplearning4j.optimize.api.TrainingListener;
+import org.deeplearning4j.util.NetworkUtils;
+
+/** Tells what DL4J is in the middle of, in the few cases where it passes no argument and keeps no state that would. */
+final class CallStack {
+    private CallStack() {}
+
+    static boolean isInTransferLearning() {
+        return frames().stream()
+                .anyMatch(frame -> frame.getDeclaringClass().getEnclosingClass() == TransferLearning.class);
+    }
+
+    static boolean isInConversionToGraph() {
+        return frames().stream().anyMatch(frame -> is(frame, NetworkUtils.class, "toComputationGraph"));
+    }
+
+    /** Whether one of these is hearing of a step, which DL4J has then neither counted nor constrained. */
+    static boolean isInIterationDone(Collection<TrainingListener> listeners) {
+        List<StackFrame> frames = frames();
+        return IntStream.range(1, frames.size())
+                .filter(i -> is(frames.get(i), ConvexOptimizer.class, "optimize"))
+                .mapToObj(i -> frames.get(i - 1))
+                .anyMatch(callee -> is(callee, TrainingListener.class, "iterationDone")
+                        && listeners.stream().anyMatch(callee.getDeclaringClass()::isInstance));
+    }
+
+    private static boolean is(StackFrame frame, Class<?> type, String method) {
+        return type.isAssignableFrom(frame.getDeclaringClass())
+                && frame.getMethodName().equals(method);
+    }
+
+    private static List<StackFrame> frames() {
+        return StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE)
+                .walk(Stream::toList);
+    }
+}

@@ -1,0 +1,79 @@
+package io.mxbridge.dl4j;
+
+import io.mxbridge.dl4j.internal.Blueprint;
+import io.mxbridge.table.EmbeddingTable;
+import io.mxbridge.table.InvalidFileException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import org.deeplearning4j.nn.api.Layer;
+import org.deeplearning4j.nn.api.Model;
+import org.deeplearning4j.nn.graph.ComputationGraph;
+import org.deeplearning4j.nn.layers.wrapper.BaseWrapperLayer;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+
+/**
+ * Saves, loads and copies a {@link MultiLayerNetwork} or {@link ComputationGraph} so that it trains on as it would have.
+ *
+ * <p>DL4J's own means fall short in three ways. {@code ModelSerializer} does not see the table of a {@link
+ * HashEmbeddingLayer}. Called from a listener, it stores a step count that is one behind. And a graph's {@code clone()}
+ * sets that count to 0. Adam's bias correction and every schedule depend on the count.
+ */
+public final class MxNetworks {
+    private MxNetworks() {}
+
+    /**
+     * Writes a zip in {@code ModelSerializer}'s format, with the updater's state. Any hash tables go beside it, under
+     * its name and {@code .tables}. An earlier save is replaced whole or not at all. A listener may call this.
+     */
+    public static void save(Model network, Path zip) throws IOException {
+        NetworkFile.write(network, zip);
+    }
+
+    /**
+     * Reads what {@link #save} or {@code ModelSerializer} wrote, as whichever kind of network it holds.
+     *
+     * @throws InvalidFileException if the zip is damaged, or its tables are missing, damaged or from another save
+     */
+    public static Model load(Path zip) throws IOException {
+        return NetworkFile.read(zip);
+    }
+
+    /** As {@link #load(Path)}, where the kind of network is known. */
+    public static <T extends Model> T load(Path zip, Class<T> kind) throws IOException {
+        Model network = load(zip);
+        if (!kind.isInstance(network)) {
+            throw new InvalidFileException(
+                    zip, "holds a " + network.getClass().getSimpleName() + ", not a " + kind.getSimpleName());
+        }
+        return kind.cast(network);
+    }
+
+    /** An independent network, with no listeners, that will train exactly as this one. A listener may call this. */
+    @SuppressWarnings("unchecked")
+    public static <T extends Model> T copy(T network) {
+        return (T) NetworkState.of(network).withTablesCopied().build();
+    }
+
+    /** The live table of each {@link HashEmbeddingLayer}, by the layer's name: to read, warm-start, evict or close. */
+    public static Map<String, EmbeddingTable> tables(Model network) {
+        Layer[] layers = Blueprint.of(network) instanceof Blueprint.Graph
+                ? ((ComputationGraph) network).getLayers()
+                : ((MultiLayerNetwork) network).getLayers();
+        if (layers == null || layers.length > 0 && layers[0] == null) {
+            throw new IllegalStateException("the network has no layers yet: call init() first");
+        }
+        Map<String, EmbeddingTable> tables = new LinkedHashMap<>();
+        for (Layer layer : layers) {
+            while (layer instanceof BaseWrapperLayer wrapper) {
+                layer = wrapper.getUnderlying();
+            }
+            if (layer instanceof HashEmbedding hash) {
+                tables.put(hash.layerConf().tableName(), hash.table());
+            }
+        }
+        return Collections.unmodifiableMap(tables);
+    }
+}
