@@ -1,6 +1,6 @@
 """mxRec's sparse optimizers and growing embedding tables, running on the JVM and driven from Python."""
 
-from mxbridge import coding, initializers, optimizers
+from mxbridge import coding, dl4j, initializers, optimizers
 from mxbridge._batches import batch_generator, shuffle_aligned_list
 from mxbridge._checkpoint import load_table, load_tables, save_tables
 from mxbridge._dense import BoundOptimizer
@@ -22,6 +22,7 @@ __all__ = [
     "batch_generator",
     "coding",
     "create_table",
+    "dl4j",
     "hash_keys",
     "info",
     "initializers",

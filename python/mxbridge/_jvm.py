@@ -31,6 +31,8 @@ _PYTHON_ERRORS: dict[str, type[BaseException]] = {
     "io.mxbridge.table.InvalidFileException": ValueError,
     "java.lang.IllegalArgumentException": ValueError,
     "java.lang.IllegalStateException": ValueError,
+    "org.deeplearning4j.exception.DL4JInvalidConfigException": ValueError,
+    "org.deeplearning4j.exception.DL4JInvalidInputException": ValueError,
     "java.lang.OutOfMemoryError": MemoryError,
     "io.mxbridge.coding.runner.DeadlineException": TimeoutError,
     "java.util.concurrent.TimeoutException": TimeoutError,

@@ -1,0 +1,168 @@
+package io.mxbridge.bridge;
+
+import io.mxbridge.dl4j.MxNetworks;
+import io.mxbridge.dl4j.MxUpdaters;
+import io.mxbridge.dl4j.internal.Blueprint;
+import io.mxbridge.internal.memory.ForeignArrays;
+import io.mxbridge.internal.memory.NdArrays;
+import io.mxbridge.table.EmbeddingTable;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import org.deeplearning4j.nn.api.Model;
+import org.deeplearning4j.nn.graph.ComputationGraph;
+import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
+import org.deeplearning4j.optimize.api.TrainingListener;
+import org.nd4j.linalg.api.buffer.DataType;
+import org.nd4j.linalg.api.ndarray.INDArray;
+
+/**
+ * Feeds either kind of DL4J network from Python's memory.
+ *
+ * <p>A batch comes as numbers: for each of the {@link #ports} in turn, an address, 1 for int64 or 0 for the network's
+ * own type, a rank, and a shape.
+ */
+public final class NetworkHandle {
+    private final Model model;
+    private final List<NetworkPort> ports;
+    private final int inputs;
+
+    private NetworkHandle(Model model) {
+        this.model = model;
+        ports = NetworkPort.of(model);
+        inputs = model instanceof ComputationGraph graph ? graph.getNumInputArrays() : 1;
+    }
+
+    /** Takes over a network, or starts one from a copy of a configuration, and binds it. */
+    public static NetworkHandle of(Object source) {
+        Blueprint blueprint = Blueprint.of(source);
+        Model model = source instanceof Model given ? given : blueprint.copy().build(null);
+        model.init();
+        if (model.numParams() == 0) {
+            throw new IllegalArgumentException("the network has no parameters, so DL4J would fit nothing");
+        }
+        return new NetworkHandle(
+                model instanceof ComputationGraph graph
+                        ? MxUpdaters.install(graph)
+                        : MxUpdaters.install((MultiLayerNetwork) model));
+    }
+
+    public static long address(INDArray array) {
+        return NdArrays.address(array, "the network's array");
+    }
+
+    /** Frees results at once, since the garbage collector does not feel their weight. */
+    public static void release(INDArray[] arrays) {
+        Arrays.stream(arrays).filter(INDArray::closeable).forEach(INDArray::close);
+    }
+
+    public Model model() {
+        return model;
+    }
+
+    public List<NetworkPort> ports() {
+        return ports;
+    }
+
+    public boolean isDouble() {
+        return params().dataType() == DataType.DOUBLE;
+    }
+
+    public long seed() {
+        return model.conf().getSeed();
+    }
+
+    public int iteration() {
+        return Blueprint.of(model).iteration();
+    }
+
+    public INDArray params() {
+        INDArray params = model.params();
+        if (params.dataType() != DataType.FLOAT && params.dataType() != DataType.DOUBLE) {
+            throw new IllegalArgumentException("the network must be FLOAT or DOUBLE, got " + params.dataType());
+        }
+        return params.reshape(params.length());
+    }
+
+    public Map<String, EmbeddingTable> tables() {
+        return MxNetworks.tables(model);
+    }
+
+    public synchronized void save(Path zip) throws IOException {
+        MxNetworks.save(model, zip);
+    }
+
+    public synchronized void startEpoch() {
+        listeners().forEach(listener -> listener.onEpochStart(model));
+    }
+
+    public synchronized void endEpoch() {
+        listeners().forEach(listener -> listener.onEpochEnd(model));
+        if (model instanceof ComputationGraph graph) {
+            graph.incrementEpochCount();
+        } else {
+            ((MultiLayerNetwork) model).incrementEpochCount();
+        }
+    }
+
+    /** Takes one step, and returns its loss. */
+    public synchronized double fit(long[] batch) {
+        INDArray[] arrays = arrays(batch, ports.size());
+        try {
+            if (model instanceof ComputationGraph graph) {
+                graph.fit(Arrays.copyOf(arrays, inputs), Arrays.copyOfRange(arrays, inputs, arrays.length));
+            } else {
+                ((MultiLayerNetwork) model).fit(arrays[0], arrays[1]);
+            }
+            return model.score();
+        } finally {
+            forgetBatch();
+        }
+    }
+
+    public synchronized INDArray[] predict(long[] batch) {
+        INDArray[] arrays = arrays(batch, inputs);
+        try {
+            return model instanceof ComputationGraph graph
+                    ? graph.output(false, arrays)
+                    : new INDArray[] {((MultiLayerNetwork) model).output(arrays[0], false)};
+        } finally {
+            forgetBatch();
+        }
+    }
+
+    private INDArray[] arrays(long[] batch, int count) {
+        INDArray[] arrays = new INDArray[count];
+        for (int port = 0, at = 0; port < count; port++) {
+            DataType type = batch[at + 1] == 1 ? DataType.INT64 : model.params().dataType();
+            int end = at + 3 + (int) batch[at + 2];
+            INDArray view = ForeignArrays.view(batch[at], type, Arrays.copyOfRange(batch, at + 3, end));
+            arrays[port] = ports.get(port).overwritten() ? view.dup() : view;
+            at = end;
+        }
+        return arrays;
+    }
+
+    /** DL4J holds on to its last batch, whose memory Python is about to free. */
+    private void forgetBatch() {
+        if (model instanceof ComputationGraph graph) {
+            graph.setInputs((INDArray[]) null);
+            graph.setLabels((INDArray[]) null);
+            graph.clearLayersStates();
+        } else {
+            MultiLayerNetwork network = (MultiLayerNetwork) model;
+            network.setInput(null);
+            network.setLabels(null);
+            network.clearLayersStates();
+        }
+    }
+
+    private List<TrainingListener> listeners() {
+        return List.copyOf(
+                model instanceof ComputationGraph graph
+                        ? graph.getListeners()
+                        : ((MultiLayerNetwork) model).getListeners());
+    }
+}

@@ -1,0 +1,186 @@
+"""A DL4J network that is fed from Python."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mxbridge._buffers import address
+from mxbridge._checks import FilePath, flag, integer, java_path, wrong_type
+from mxbridge._errors import DivergenceError
+from mxbridge._jvm import bridge, calling, java_class
+from mxbridge._table import Table
+from mxbridge.dl4j._feed import Batch, Feed, aligned, sliced
+from mxbridge.dl4j._ports import Port
+
+
+class Network:
+    """A ``MultiLayerNetwork`` or ``ComputationGraph``, with the optimizers bound to its weights.
+
+    Args:
+        conf: What a DL4J builder's ``build()`` returns. It is copied, so it can start any number of networks. A Java
+            network, as transfer learning gives, is taken over as it is.
+
+    Attributes:
+        history: The loss of each step that this object has fitted.
+    """
+
+    def __init__(self, conf: object) -> None:
+        if not hasattr(conf, "getClass"):
+            raise wrong_type("conf", "a DL4J configuration or network", conf)
+        with calling:
+            self._handle = bridge("NetworkHandle").of(conf)
+            dtype = np.dtype(np.float64 if self._handle.isDouble() else np.float32)
+            ports = [Port(str(p.name()), str(p.role()), dtype, int(p.classes())) for p in self._handle.ports()]
+        self._inputs = [port for port in ports if port.role != "labels"]
+        self._ports = ports
+        self.history: list[float] = []
+
+    def __repr__(self) -> str:
+        return f"Network({self.java.getClass().getSimpleName()}, params={self.java.numParams()}, step={self.step})"
+
+    @property
+    def java(self) -> Any:
+        """The DL4J network itself."""
+        with calling:
+            return self._handle.model()
+
+    @property
+    def step(self) -> int:
+        """How many batches the network has been fitted on, before any saving too."""
+        with calling:
+            return int(self._handle.iteration())
+
+    @property
+    def params(self) -> NDArray[Any]:
+        """DL4J's flat vector of parameters. It is a view: it follows training, and writing to it changes the model."""
+        with calling:
+            return _view(self._handle.params())
+
+    @property
+    def tables(self) -> dict[str, Table]:
+        """The live table of each ``HashEmbeddingLayer``, by the layer's name."""
+        with calling:
+            return {str(name): Table(table, owned=False) for name, table in self._handle.tables().items()}
+
+    def fit(
+        self,
+        data: Any,
+        *,
+        epochs: int = 1,
+        batch_size: int = 32,
+        steps: int | None = None,
+        shuffle: bool = True,
+        progress: bool | None = None,
+    ) -> list[float]:
+        """Trains, and returns the loss of each step.
+
+        Args:
+            data: One array for each input and then one for each output's labels, as in ``(x, y)``; the same as a
+                dict or a table, by the names in a graph; or an iterable of batches in any of those forms.
+                Labels may be class numbers.
+            epochs: How many passes to make.
+            batch_size: How many rows of the arrays make a step. The last batch of a pass may be shorter.
+            steps: How many batches make an epoch, in place of a pass. An endless generator needs it.
+            shuffle: Whether each pass over arrays takes a new order, which follows from the configuration's seed.
+                Without it, DL4J reads arrays of its own type in place; with it, each batch is gathered.
+            progress: Whether to show a bar on stderr. The default shows it on a terminal or in a notebook.
+        """
+        from tqdm.auto import tqdm
+
+        _require_positive(epochs=epochs, batch_size=batch_size, steps=1 if steps is None else steps)
+        feed = Feed(data, self._ports, batch_size, self._shuffler if flag(shuffle, "shuffle") else None)
+        batches_by_epoch = feed.epochs(epochs, steps)
+        per_epoch = steps or feed.length()
+        start = len(self.history)
+        hidden = None if progress is None else not flag(progress, "progress")
+        with tqdm(total=per_epoch and per_epoch * epochs, unit="step", disable=hidden) as bar:
+            for batches in batches_by_epoch:
+                with calling:
+                    self._handle.startEpoch()
+                for batch in batches:
+                    bar.set_postfix_str(f"loss={self._fit(batch):.4g}", refresh=False)
+                    bar.update()
+                with calling:
+                    self._handle.endEpoch()
+        return self.history[start:]
+
+    def predict(self, x: Any, *, batch_size: int = 256) -> Any:
+        """The network's output for each row, or a list of them where a graph has several. It changes nothing.
+
+        Args:
+            x: An array, or for a graph with several inputs a list, dict or table of them.
+            batch_size: How many rows go through the network at once, which bounds its memory.
+        """
+        _require_positive(batch_size=batch_size)
+        arrays = aligned(x, self._inputs)
+        if not len(arrays[0]):
+            raise ValueError("x has no examples")
+        pieces = zip(*(self._predict(batch) for batch in sliced(arrays, batch_size)), strict=True)
+        outputs = [np.concatenate(piece) for piece in pieces]
+        return outputs[0] if len(outputs) == 1 else outputs
+
+    def save(self, path: FilePath) -> None:
+        """Writes a zip in ``ModelSerializer``'s format, and any hash tables beside it, as ``path + ".tables"``."""
+        with calling:
+            self._handle.save(java_path(path))
+
+    def _fit(self, batch: Batch) -> float:
+        arrays = [port.converted(array) for port, array in zip(self._ports, batch, strict=True)]
+        with calling:
+            loss = float(self._handle.fit(_described(arrays)))
+        self.history.append(loss)
+        if not math.isfinite(loss):
+            raise DivergenceError(f"the loss is {loss} at step {self.step}: lower the learning rate, or scale the data")
+        return loss
+
+    def _predict(self, batch: Batch) -> Batch:
+        arrays = [port.converted(array) for port, array in zip(self._inputs, batch, strict=True)]
+        with calling:
+            outputs = self._handle.predict(_described(arrays))
+            copies = [_view(output).copy() for output in outputs]
+            self._handle.release(outputs)
+        return copies
+
+    def _shuffler(self) -> np.random.Generator:
+        with calling:
+            return np.random.default_rng([int(self._handle.seed()) % 2**64, self.step])
+
+
+def load(path: FilePath) -> Network:
+    """Reads what :meth:`Network.save`, ``MxNetworks.save`` or DL4J's ``ModelSerializer`` wrote."""
+    with calling:
+        return Network(java_class("io.mxbridge.dl4j.MxNetworks").load(java_path(path)))
+
+
+def _described(arrays: Batch) -> NDArray[np.int64]:
+    """For each array in turn: its address, whether it holds integers, its rank and its shape."""
+    return np.array([n for a in arrays for n in (address(a), a.dtype.kind == "i", a.ndim, *a.shape)], np.int64)
+
+
+class _Keeper:
+    """Shows an ``INDArray`` to NumPy, which holds on to this, and so to the memory, for as long as any view lives."""
+
+    def __init__(self, array: Any) -> None:
+        self.array = array
+        width = int(array.dataType().width())
+        self.__array_interface__ = {
+            "version": 3,
+            "data": (int(bridge("NetworkHandle").address(array)), False),
+            "typestr": np.dtype(f"f{width}").str,
+            "shape": tuple(map(int, array.shape())),
+            "strides": tuple(int(stride) * width for stride in array.stride()),
+        }
+
+
+def _view(array: Any) -> NDArray[Any]:
+    return np.asarray(_Keeper(array))
+
+
+def _require_positive(**counts: object) -> None:
+    for name, count in counts.items():
+        if integer(count, name) < 1:
+            raise ValueError(f"{name} must be at least 1, got {count!r}")
