@@ -108,6 +108,8 @@ def _from_arrow(column: Any, name: str, values_per_row: int = 1) -> NDArray[Any]
 
     refuse_nulls(column, name, values_per_row)
     kind = column.type
+    if pa.types.is_null(kind):  # the type of lists that are all empty
+        return np.empty(0, np.int64)
     if pa.types.is_struct(kind):
         return _stack([_from_arrow(as_arrow(field, name), name, values_per_row) for field in column.flatten()], name)
     if pa.types.is_fixed_size_list(kind):

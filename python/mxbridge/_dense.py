@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mxbridge._buffers import address, as_floats, as_writable
 from mxbridge._checks import integer, slot_index, slot_values
-from mxbridge._jvm import bridge, calling, release
+from mxbridge._jvm import bridge, calling, release, release_with
 
 if TYPE_CHECKING:
     from mxbridge.optimizers import Optimizer
@@ -21,8 +21,6 @@ class BoundOptimizer:
 
     Its state lives in an ND4J workspace until it is closed or dropped. As in DL4J, nothing is checked for NaN.
     """
-
-    _bridge: Any = None
 
     def __init__(self, optimizer: Optimizer, weights: Any, slots: Mapping[str, ArrayLike] | None, step: int) -> None:
         # The transpose of a Fortran-ordered array is C-ordered, over the same memory.
@@ -39,6 +37,7 @@ class BoundOptimizer:
             self._bridge = bridge("DenseBridge")(
                 optimizer.java, address(self._weights), self._weights.size, float64, integer(step, "step")
             )
+            release_with(self, self._bridge)
             for index, values in resumed.items():
                 self._bridge.writeSlot(index, address(values))
 
@@ -71,9 +70,6 @@ class BoundOptimizer:
         return self
 
     def __exit__(self, *exception: object) -> None:
-        self.close()
-
-    def __del__(self) -> None:
         self.close()
 
     def __reduce__(self) -> Any:

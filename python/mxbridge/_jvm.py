@@ -10,6 +10,7 @@ import functools
 import os
 import signal
 import threading
+import weakref
 from collections.abc import Iterable
 from pathlib import Path
 from types import TracebackType
@@ -115,6 +116,16 @@ def release(resource: Any) -> None:
         resource.close()
 
 
+def release_with(owner: object, resource: Any) -> weakref.finalize[[Any], object]:
+    """Closes a Java object once its Python owner is dropped. The JVM feels no pressure from off-heap memory.
+
+    ``__del__`` would not do: within a cycle of garbage, JPype may have let go of the Java object first.
+    """
+    finalizer = weakref.finalize(owner, release, resource)
+    finalizer.atexit = False
+    return finalizer
+
+
 class _Calling:
     """Refuses a call that would hang, and gives users' mistakes Python's types with no Java trace."""
 
@@ -155,8 +166,9 @@ def _jars() -> list[Path]:
     return jars
 
 
-def _launch(jvm_args: Iterable[str]) -> None:
+def _launch(jvm_args: tuple[str, ...]) -> None:
     runtime = find_runtime()
+    runtime.require_accepts(jvm_args)
     # Disabling it later, as pytest does on exit, would put back a handler from before the JVM's.
     faulthandler.disable()
     interrupt_handler = signal.getsignal(signal.SIGINT)

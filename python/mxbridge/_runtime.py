@@ -9,7 +9,8 @@ from __future__ import annotations
 import os
 import re
 import shutil
-from collections.abc import Iterator
+import subprocess
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,6 +45,18 @@ class Runtime:
         if self.version >= 23:
             flags.append("--sun-misc-unsafe-memory-access=allow")
         return flags
+
+    def require_accepts(self, flags: Sequence[str]) -> None:
+        """Tries a user's flags in another process, since the JVM exits on some that it refuses."""
+        launcher = shutil.which("java", path=self.home / "bin")
+        # An agent may wait for a debugger, or do its work twice.
+        harmless = [flag for flag in flags if not flag.startswith(("-agent", "-javaagent", "-Xrun"))]
+        if launcher is None or not harmless:
+            return
+        trial = subprocess.run([launcher, *harmless, "-version"], capture_output=True, errors="replace", check=False)
+        if trial.returncode != 0:
+            complaint = "; ".join((trial.stdout + trial.stderr).strip().splitlines()[:2])
+            raise JvmError(f"Java {self.version} refuses the flags {' '.join(flags)}: {complaint}")
 
 
 def find_runtime() -> Runtime:

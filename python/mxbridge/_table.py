@@ -15,7 +15,7 @@ from mxbridge import initializers
 from mxbridge._bags import read_bags
 from mxbridge._buffers import address, as_floats, as_keys, as_writable
 from mxbridge._checks import FilePath, flag, integer, java_path, slot_index, slot_values, text, wrong_type
-from mxbridge._jvm import bridge, calling, java_class, release
+from mxbridge._jvm import bridge, calling, java_class, release, release_with
 from mxbridge.optimizers._optimizer import Optimizer, from_java, require_optimizer
 
 _DEFAULT_INITIALIZER = initializers.normal(stddev=0.01)
@@ -70,19 +70,17 @@ class Addresses:
     It is never stale: if rows have come or gone, it resolves its keys again. Only the table that made it accepts it.
     """
 
-    __slots__ = ("_java", "_shape")
+    __slots__ = ("__weakref__", "_java", "_shape")
 
     def __init__(self, java: Any, shape: tuple[int, ...]) -> None:
         self._java = java
         self._shape = shape
+        release_with(self, java)
 
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of the keys."""
         return self._shape
-
-    def __del__(self) -> None:
-        release(self._java)
 
     def __reduce__(self) -> Any:
         raise TypeError("addresses cannot be copied or pickled: pass the keys")
@@ -99,13 +97,13 @@ class Table:
     call any method, and each call is atomic.
     """
 
-    _closes_when_dropped = False
-
     def __init__(self, java: Any, *, owned: bool = True) -> None:
         self._java = java
         self._bridge = bridge("TableBridge")(java)
         self._dim = int(java.dim())
-        self._closes_when_dropped = owned
+        self._release = release_with(self, java)
+        if not owned:
+            self._release.detach()
 
     @property
     def dim(self) -> int:
@@ -133,7 +131,7 @@ class Table:
     @property
     def java(self) -> Any:
         """The ``io.mxbridge.table.EmbeddingTable``. Once Java may hold it, dropping this object no longer frees it."""
-        self._closes_when_dropped = False
+        self._release.detach()
         return self._java
 
     def addresses(self, keys: ArrayLike) -> Addresses:
@@ -297,10 +295,6 @@ class Table:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    def __del__(self) -> None:
-        if self._closes_when_dropped:  # the JVM feels no pressure from rows, and might never collect them
-            self.close()
 
     def __reduce__(self) -> Any:
         raise TypeError("a table cannot be copied or pickled: use save() and load_table()")

@@ -22,7 +22,8 @@ public final class DenseBridge implements AutoCloseable {
         this.weights = weights;
         this.length = length;
         this.step = Ranges.closed("step", step, 0, Long.MAX_VALUE / 2);
-        state = new WorkspaceBlock(optimizer.stateSize(length) * type.width());
+        // ND4J has no view of an empty slot, so an empty array gets the state of one weight.
+        state = new WorkspaceBlock(optimizer.stateSize(Math.max(1, length)) * type.width());
         updater = optimizer.clone().instantiate(state.bytes() == 0 ? null : state.asVector(type), true);
     }
 
