@@ -174,7 +174,7 @@ def test_the_seed_fixes_a_random_code():
         (("hierarchical", 9, 1), {"edges": 4}, "use edges=3"),
         (("hierarchical", 8, 4), {}, r"stragglers must be in \[0, 3\] for 4 workers on an edge"),
         (("fractional", 0, 0), {}, r"workers must be in \[1, 1024\]"),
-        (("fractional", 8.0, 1), {}, "workers must be a 32-bit integer"),
+        (("fractional", 8.0, 1), {}, "workers must be an integer"),
         (("fractional", 8, 1), {"copies": 2}, "no option 'copies'"),
         (("fountain", 8, 1), {}, "scheme must be one of fractional, cyclic"),
     ],

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import inspect
-import numbers
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -12,6 +11,7 @@ import jpype
 import numpy as np
 from numpy.typing import NDArray
 
+from mxbridge._checks import integer
 from mxbridge._jvm import bridge, calling, java_class
 
 _EXACT = ("fractional", "cyclic", "reed_solomon")
@@ -79,7 +79,7 @@ class GradientCode:
                     f"arrived must have one boolean for each of {self.workers} workers, got {len(entries)}"
                 )
             return np.flatnonzero(entries).tolist()
-        workers = [_integer("each of arrived", entry) for entry in entries]
+        workers = [integer(entry, "each of arrived", 32) for entry in entries]
         if unknown := [worker for worker in workers if not 0 <= worker < self.workers]:
             raise ValueError(f"arrived must name workers in [0, {self.workers - 1}], got {unknown[0]}")
         return workers
@@ -114,7 +114,7 @@ def gradient_code(scheme: str, workers: int, stragglers: int, *, seed: int = 0, 
     if unknown := options.keys() - known:
         raise ValueError(f"{scheme} has no option {min(unknown)!r}: it takes {', '.join(known) or 'none'}")
     return GradientCode(
-        scheme, _integer("workers", workers), _integer("stragglers", stragglers), _integer("seed", seed, 64), options
+        scheme, integer(workers, "workers", 32), integer(stragglers, "stragglers", 32), integer(seed, "seed"), options
     )
 
 
@@ -146,28 +146,28 @@ class _Schemes:
         inner: str | None = None,
     ) -> Any:
         self.wait_all(n, s)
-        edges = _integer("edges", edges)
+        edges = integer(edges, "edges", 32)
         if edges < 1 or n % edges:
             nearest = min((count for count in range(1, n + 1) if n % count == 0), key=lambda count: abs(count - edges))
             raise ValueError(f"edges must divide workers, got workers={n} and edges={edges}: use edges={nearest}")
         return self._codes.hierarchical(
-            self._level("outer", outer, edges, _integer("edge_stragglers", edge_stragglers)),
+            self._level("outer", outer, edges, integer(edge_stragglers, "edge_stragglers", 32)),
             self._level("inner", inner, n // edges, s),
         )
 
     def coupon(self, n: int, s: int, *, batches: int | None = None) -> Any:
         self.wait_all(n, s)
-        return self._codes.coupon(n, n // (s + 1) if batches is None else _integer("batches", batches), self._seed)
+        return self._codes.coupon(n, n // (s + 1) if batches is None else integer(batches, "batches", 32), self._seed)
 
     def approximate(
         self, n: int, s: int, *, copies: int = 2, assignment: str = "fractional", decoder: str = "least_squares"
     ) -> Any:
         _choice("assignment", assignment, ("fractional", "bernoulli"))
         _choice("decoder", decoder, ("least_squares", "scaled"))
-        return self._bridge.approximate(n, s, _integer("copies", copies), assignment, decoder, self._seed)
+        return self._bridge.approximate(n, s, integer(copies, "copies", 32), assignment, decoder, self._seed)
 
     def stochastic(self, n: int, s: int, *, copies: int | Iterable[int] = 2) -> Any:
-        counts = [_integer("copies", count) for count in (copies if isinstance(copies, Iterable) else [copies])]
+        counts = [integer(count, "copies", 32) for count in (copies if isinstance(copies, Iterable) else [copies])]
         return self._bridge.stochastic(n, s, ",".join(map(str, counts or [0])), self._seed)
 
     def wait_all(self, n: int, s: int) -> Any:
@@ -190,9 +190,3 @@ class _Schemes:
 def _choice(name: str, value: object, allowed: Iterable[str]) -> None:
     if not isinstance(value, str) or value not in allowed:
         raise ValueError(f"{name} must be one of {', '.join(allowed)}, got {value!r}")
-
-
-def _integer(name: str, value: object, bits: int = 32) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or abs(int(value)) >= 2 ** (bits - 1):
-        raise ValueError(f"{name} must be a {bits}-bit integer, got {value!r}")
-    return int(value)

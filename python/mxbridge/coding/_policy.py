@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import numbers
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from mxbridge._buffers import as_floats
+from mxbridge._checks import real
 from mxbridge._jvm import java_class
 
 _YEAR = 365 * 24 * 3600
@@ -65,5 +65,5 @@ def _delay_table(delays: Mapping[int, float] | ArrayLike | None, workers: int) -
 
 
 def _check_seconds(name: str, value: object) -> None:
-    if isinstance(value, bool) or not isinstance(value, numbers.Real) or not 0 < float(value) <= _YEAR:
+    if not 0 < real(value, name) <= _YEAR:
         raise ValueError(f"{name} must be seconds, above 0 and at most a year, got {value!r}")

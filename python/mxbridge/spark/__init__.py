@@ -1,11 +1,17 @@
 """Training and scoring on Apache Spark 3.5, from PySpark. Start the session with :func:`settings`."""
 
 from mxbridge.spark._encoded import fit_encoded, predict_encoded
+from mxbridge.spark._keys import hash_keys
+from mxbridge.spark._models import Step, fit, predict
 from mxbridge.spark._settings import jars, settings
 
 __all__ = [
+    "Step",
+    "fit",
     "fit_encoded",
+    "hash_keys",
     "jars",
+    "predict",
     "predict_encoded",
     "settings",
 ]

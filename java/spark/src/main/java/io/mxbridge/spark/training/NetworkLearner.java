@@ -1,18 +1,26 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.internal.checkpoint.AtomicFile;
+import io.mxbridge.table.DivergenceException;
+import java.io.BufferedOutputStream;
+import java.io.ByteArrayInputStream;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.channels.FileChannel;
+import java.nio.channels.Channels;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.ProviderNotFoundException;
-import java.nio.file.StandardCopyOption;
-import java.nio.file.StandardOpenOption;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.zip.Deflater;
+import java.util.zip.ZipEntry;
 import java.util.zip.ZipException;
+import java.util.zip.ZipInputStream;
+import java.util.zip.ZipOutputStream;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.gradient.DefaultGradient;
 import org.deeplearning4j.nn.gradient.Gradient;
@@ -75,7 +83,7 @@ final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample
     @Override
     public void apply(long[] keys, double[] gradients, int examples, double meanLoss) {
         if (!Arrays.stream(gradients).allMatch(Double::isFinite)) {
-            throw new IllegalStateException("the gradient at iteration " + iteration() + " is not finite, and was not"
+            throw new DivergenceException("the gradient at iteration " + iteration() + " is not finite, and was not"
                     + " applied: check the data for NaN, or lower the learning rate");
         }
         network.setScore(meanLoss + network.penalty());
@@ -113,19 +121,21 @@ final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample
     @Override
     public void save(Path file, String note) throws IOException {
         network.updater(); // so that a network that has taken no step is saved with its slots
-        Path draft = Files.createTempFile(file.getParent(), "." + file.getFileName(), ".zip");
-        try {
-            ModelSerializer.writeModel(model, draft.toFile(), true);
-            try (FileSystem zip = FileSystems.newFileSystem(draft)) {
-                Files.writeString(zip.getPath(NOTE), note);
+        ByteArrayOutputStream plain = new ByteArrayOutputStream();
+        ModelSerializer.writeModel(model, plain, true);
+        AtomicFile.write(file, channel -> {
+            ZipInputStream from = new ZipInputStream(new ByteArrayInputStream(plain.toByteArray()));
+            ZipOutputStream to = new ZipOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel)));
+            to.setLevel(Deflater.NO_COMPRESSION);
+            for (ZipEntry entry = from.getNextEntry(); entry != null; entry = from.getNextEntry()) {
+                to.putNextEntry(new ZipEntry(entry.getName()));
+                from.transferTo(to);
             }
-            try (FileChannel written = FileChannel.open(draft, StandardOpenOption.WRITE)) {
-                written.force(true);
-            }
-            Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
-        } finally {
-            Files.deleteIfExists(draft);
-        }
+            to.putNextEntry(new ZipEntry(NOTE));
+            to.write(note.getBytes(StandardCharsets.UTF_8));
+            to.finish();
+            to.flush();
+        });
     }
 
     @Override

@@ -1,7 +1,14 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.spark.SparkWorkers;
+import io.mxbridge.spark.internal.FieldColumns;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.dataset.api.DataSet;
@@ -41,6 +48,24 @@ public final class SparkTraining {
                 new NetworkLearner<>(new Network.Graph(graph)),
                 data.flatMap(set -> NetworkExample.split(set).iterator()),
                 plan);
+    }
+
+    /**
+     * Starts to train a factorization machine on the columns that have its fields' and label's names. A step sends only
+     * the table rows that it touches.
+     *
+     * @param model makes the model to start from, as {@code builder::build} does. A checkpoint may take its place, so get
+     *     the result from {@link Training#model}, and close it when done
+     */
+    public static Training<FactorizationMachine> start(
+            Supplier<FactorizationMachine> model, Dataset<Row> data, TrainingPlan plan) {
+        MachineLearner learner = new MachineLearner(model.get());
+        List<String> names = new ArrayList<>(learner.model().fields());
+        int fields = names.size();
+        names.add(learner.model().label());
+        MachineDifferentiator encoder = learner.differentiator();
+        JavaRDD<Row> rows = data.select(FieldColumns.find(data, names)).javaRDD();
+        return start(learner, rows.map(row -> encoder.encode(FieldColumns.values(row, fields), row.get(fields))), plan);
     }
 
     private static <M, E, P> Training<M> start(Learner<M, E, P> learner, JavaRDD<E> examples, TrainingPlan plan) {

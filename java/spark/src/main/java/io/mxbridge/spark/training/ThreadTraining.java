@@ -2,8 +2,12 @@ package io.mxbridge.spark.training;
 
 import io.mxbridge.coding.GradientCode;
 import io.mxbridge.coding.runner.Workers;
+import io.mxbridge.model.FactorizationMachine;
 import java.util.Collection;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.deeplearning4j.nn.graph.ComputationGraph;
@@ -33,6 +37,29 @@ public final class ThreadTraining {
         return start(
                 new NetworkLearner<>(new Network.Graph(graph)),
                 data.stream().flatMap(set -> NetworkExample.split(set).stream()),
+                plan);
+    }
+
+    /**
+     * Starts to train a factorization machine on rows as {@link FactorizationMachine#train} takes them.
+     *
+     * @param model makes the model to start from, as {@code builder::build} does. A checkpoint may take its place, so get
+     *     the result from {@link Training#model}, and close it when done
+     */
+    public static Training<FactorizationMachine> start(
+            Supplier<FactorizationMachine> model,
+            List<? extends Map<String, ?>> rows,
+            List<?> labels,
+            TrainingPlan plan) {
+        if (rows.size() != labels.size()) {
+            throw new IllegalArgumentException(rows.size() + " rows need as many labels, got " + labels.size());
+        }
+        MachineLearner learner = new MachineLearner(model.get());
+        MachineDifferentiator encoder = learner.differentiator();
+        Iterator<?> label = labels.iterator();
+        return start(
+                learner,
+                rows.stream().map(row -> encoder.encode(encoder.schema().valuesOf(row), label.next())),
                 plan);
     }
 

@@ -4,8 +4,8 @@ import static io.mxbridge.spark.Networks.classifier;
 import static io.mxbridge.spark.Networks.settings;
 import static io.mxbridge.spark.Networks.weights;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
-import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
@@ -20,6 +20,7 @@ import io.mxbridge.optim.MxLazyAdam;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.optim.MxSgd;
 import io.mxbridge.spark.Networks;
+import io.mxbridge.table.DivergenceException;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -289,7 +290,7 @@ class NetworkTrainingTest {
         DataSet poisoned = DATA.copy();
         poisoned.getFeatures().putScalar(0, Double.NaN);
 
-        assertThatIllegalStateException()
+        assertThatExceptionOfType(DivergenceException.class)
                 .isThrownBy(() -> ThreadTraining.start(
                                 network, List.of(poisoned), stalled().build())
                         .finish())

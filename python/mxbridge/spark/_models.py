@@ -1,0 +1,172 @@
+"""Fits a factorization machine on a DataFrame, and scores one. Models cross to Spark's driver and back as files."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from mxbridge._checks import FilePath, integer, wrong_type
+from mxbridge._fm.estimators import FMClassifier, FMRegressor
+from mxbridge._fm.machine import Machine
+from mxbridge.coding._codes import GradientCode, gradient_code
+from mxbridge.coding._policy import RoundPolicy, java_policy
+from mxbridge.spark._driver import driver_classes, java_frame
+
+if TYPE_CHECKING:
+    from mxbridge.spark._columns import Layout
+
+_Model = TypeVar("_Model", FMClassifier, FMRegressor)
+
+_ENTRY = "io.mxbridge.spark.internal.PySparkModels"
+_MOST_DEFAULT_WORKERS = 64
+_LARGEST_DEFAULT_BATCH = 65_536
+_DEFAULT_STEPS = 256
+
+
+class Step(NamedTuple):
+    """What happened in one step of coded training."""
+
+    step: int
+    """Counts from 0, and carries on after a resume."""
+    loss: float
+    """The mean log loss or squared error of the step's rows, before the update."""
+    responders: tuple[int, ...]
+    """The workers that answered before the step went ahead."""
+    waited: float
+    """The seconds until they had."""
+    residual: float
+    """``‖aᵀB − 1‖``: no more than rounding error if every part of the data counted exactly once."""
+    relaunches: int
+    """How many tasks were started again, because they were slow or had failed."""
+    rows: int
+    """How many table rows were sent to the workers."""
+
+
+def fit(
+    estimator: _Model,
+    data: Any,
+    label: str,
+    *,
+    features: Sequence[str] | None = None,
+    code: GradientCode | None = None,
+    policy: RoundPolicy | None = None,
+    checkpoint: FilePath | None = None,
+    checkpoint_every: int = 100,
+    on_step: Callable[[Step], object] | None = None,
+) -> _Model:
+    """Fits an estimator on a DataFrame, whose rows stay on the executors, without waiting for stragglers.
+
+    Returns the estimator, which is then like one fitted locally, with a :class:`Step` for each step in ``history_``.
+
+    Args:
+        estimator: An ``FMClassifier`` or ``FMRegressor``. Nothing is tuned here: ``epochs`` defaults to 1, and
+            ``batch_size``, which counts the rows of all workers together, to a 256th of the data or at most 65,536.
+        data: A PySpark DataFrame. It is read several times, and must give the same rows in the same order.
+        label: The column to predict.
+        features: The columns to learn from. The default is all others.
+        code: From :func:`mxbridge.coding.gradient_code`. The default is fractional repetition that allows for one
+            straggler, with a worker for each of the cluster's cores, up to 64.
+        policy: The deadline, relaunch and injected delays of each step.
+        checkpoint: A file on the driver that keeps the model and the position. If it exists, training resumes from it.
+        checkpoint_every: The steps between two checkpoints. One is also written at the end, and at a missed deadline.
+        on_step: Is called after each step.
+
+    Raises:
+        TimeoutError: Too few workers answered a step by the deadline.
+    """
+    from mxbridge._fm.frames import typed_classes
+    from mxbridge.spark._columns import survey
+
+    if not isinstance(estimator, FMClassifier | FMRegressor):
+        raise ValueError(f"estimator must be an FMClassifier or an FMRegressor, got {estimator!r}")
+    frame = java_frame(data)
+    settings = estimator._settings()
+    code = _default_code(data) if code is None else code
+    if not isinstance(code, GradientCode):
+        raise ValueError(f"code must come from mxbridge.coding.gradient_code, got {code!r}")
+
+    with driver_classes(data.sparkSession) as find_class, tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
+        entry = find_class(_ENTRY)
+        rules = java_policy(policy, code.workers, find_class)
+        layout = survey(data, label, features, estimator.numeric, classify=isinstance(estimator, FMClassifier))
+        epochs = settings.epochs or 1
+        batch_size = settings.batch_size or min(
+            max(layout.rows // _DEFAULT_STEPS, code.workers), _LARGEST_DEFAULT_BATCH
+        )
+        plan = find_class("io.mxbridge.spark.training.TrainingPlan").builder(code._build(find_class), batch_size)
+        plan.epochs(epochs).seed(settings.seed).policy(rules)
+        if checkpoint is not None:
+            plan.checkpoint(_java_path(entry, checkpoint), integer(checkpoint_every, "checkpoint_every", 32))
+
+        file = Path(folder, "model")
+        with closing(Machine.create(layout.fields, layout.label, layout.classes, settings)) as untrained:
+            untrained.training.update(_notes(data, layout, estimator), epochs=epochs, batch_size=batch_size)
+            untrained.save(file)
+        training = entry.start(str(file), frame, plan.build())
+        with closing(training), closing(training.model()) as model:
+            history = _take_steps(entry, training, on_step)
+            model.save(_java_path(entry, file))
+        machine = Machine.load(file)
+
+    machine.training["epochs"] = epochs  # a checkpoint has those of the run that wrote it
+    estimator._adopt(machine, typed_classes(machine) if machine.classes else None)
+    vars(estimator)["history_"] = history
+    return estimator
+
+
+def predict(model: FMClassifier | FMRegressor | FilePath, data: Any, *, column: str = "prediction") -> Any:
+    """Returns a DataFrame with one more column, which the executors compute when it is used.
+
+    Args:
+        model: A fitted estimator, or a model file on the driver.
+        data: A PySpark DataFrame with a column for each of the model's features.
+        column: The new column's name. It holds the predicted number, or the positive class's probability.
+    """
+    frame = java_frame(data)
+    if not isinstance(column, str) or not column:
+        raise ValueError(f"column must be a name, got {column!r}")
+    with driver_classes(data.sparkSession) as find_class, tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
+        if isinstance(model, FMClassifier | FMRegressor):
+            model.save(file := Path(folder, "model"))
+        elif isinstance(model, str | os.PathLike):
+            file = Path(model)
+        else:
+            raise ValueError(f"model must be an FMClassifier, an FMRegressor or a model file, got {model!r}")
+        scored = find_class("io.mxbridge.spark.SparkScoring").predict(
+            _java_path(find_class(_ENTRY), file), frame, column
+        )
+    return type(data)(scored, data.sparkSession)
+
+
+def _take_steps(entry: Any, training: Any, on_step: Callable[[Step], object] | None) -> list[Step]:
+    """The loop is here, so that Ctrl-C stops it."""
+    history = []
+    for _ in range(training.remainingSteps()):
+        number, loss, responders, *rest = json.loads(entry.step(training))
+        history.append(Step(number, loss, tuple(responders), *rest))
+        if on_step is not None:
+            on_step(history[-1])
+    return history
+
+
+def _default_code(data: Any) -> GradientCode:
+    cores = min(data.sparkSession.sparkContext.defaultParallelism, _MOST_DEFAULT_WORKERS)
+    return gradient_code("fractional", max(cores - cores % 2, 2), 1)
+
+
+def _notes(data: Any, layout: Layout, estimator: FMClassifier | FMRegressor) -> dict[str, Any]:
+    """What ``load_model`` and the command line read about a model's training."""
+    given = {"epochs": estimator._settings().epochs, "batch_size": estimator._settings().batch_size}
+    notes = {"columns": data.columns, "header": True, "rows": layout.rows, "given": given}
+    return {**notes, "class_type": layout.class_type} if layout.classes else notes
+
+
+def _java_path(entry: Any, path: FilePath) -> Any:
+    if not isinstance(path, str | os.PathLike) or "://" in str(path):
+        raise wrong_type("a model or checkpoint", "the path of a file on the driver", path)
+    return entry.path(str(Path(path).absolute()))
