@@ -9,7 +9,7 @@ import java.util.SplittableRandom;
 public enum Frame {
     /**
      * Sparse, tight, and applied fast. It is equiangular, with v² rows, when it has v(v − 1)/2 columns and v is a power
-     * of 2. Between those sizes it has up to about 4 times as many rows as columns.
+     * of 2. Between those sizes it has 2 to 6 times as many rows as columns.
      */
     STEINER,
 
