@@ -17,8 +17,8 @@ record Dense(Matrix matrix) implements Transform {
     /**
      * An orthonormal basis of the eigenvalue √q of Paley's conference matrix, for a prime q = 4j + 1.
      *
-     * <p>That matrix is a circulant of Legendre symbols with a border of ones, so the basis is known: a cosine and a sine
-     * for each pair ±f of squares modulo q, and one vector that mixes the constant with the border.
+     * <p>That matrix is a circulant of Legendre symbols with a border of ones, so the basis is known: a cosine and a
+     * sine for each pair ±f of squares modulo q, and one vector that mixes the constant with the border.
      */
     static Dense paleyWithAtLeast(int columns) {
         int q = IntStream.iterate(5, n -> n + 4)

@@ -1,6 +1,6 @@
 package io.mxbridge.coding.frame;
 
-/** Sylvester's orthonormal Hadamard matrix, whose order is a power of 2. It is symmetric, and its column 0 is constant. */
+/** Sylvester's orthonormal Hadamard matrix, whose order is a power of 2. It is symmetric, and column 0 is constant. */
 record Hadamard(int order) implements Transform {
     static final double ROOT_HALF = Math.sqrt(0.5);
 

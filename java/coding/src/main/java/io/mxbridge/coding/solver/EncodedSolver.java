@@ -198,8 +198,8 @@ public final class EncodedSolver {
         }
 
         /**
-         * Has an optimizer take the steps of gradient descent, which then is the default method. It is given the gradient
-         * of the ridge objective over twice the number of rows.
+         * Has an optimizer take the steps of gradient descent, which then is the default method. It is given the
+         * gradient of the ridge objective over twice the number of rows.
          */
         public Builder optimizer(MxOptimizer value) {
             optimizer = value;

@@ -3,8 +3,8 @@ package io.mxbridge.coding.solver;
 import java.util.Locale;
 
 /**
- * How an {@link EncodedSolver} descends. The first three encode the rows, and end near the optimum when some workers are
- * left out. The last encodes the features, and ends at it.
+ * How an {@link EncodedSolver} descends. The first three encode the rows, and end near the optimum when some workers
+ * are left out. The last encodes the features, and ends at it.
  */
 public enum Method {
     /** For ridge. Nesterov's method with a safe step, or the steps of an optimizer. */

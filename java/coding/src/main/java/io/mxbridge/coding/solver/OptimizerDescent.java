@@ -8,7 +8,7 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
-/** Gradient descent by an optimizer. It is given the mean gradient of a row, so that its rate suits any number of them. */
+/** Gradient descent by an optimizer. It gets the rows' mean gradient, so that its rate suits any number of them. */
 final class OptimizerDescent implements Descent {
     private final LeastSquares objective;
     private final MxGradientUpdater updater;

@@ -6,8 +6,8 @@ import java.util.BitSet;
 /**
  * Proximal gradient, which with no L1 term is gradient descent.
  *
- * <p>It has Nesterov's momentum for as long as the same workers answer. Other workers have another objective, and momentum
- * would add up the differences. It also starts afresh when a step points uphill (O'Donoghue and Candès).
+ * <p>It has Nesterov's momentum for as long as the same workers answer. Other workers have another objective, and
+ * momentum would add up the differences. It also starts afresh when a step points uphill (O'Donoghue and Candès).
  */
 final class ProximalGradient implements Descent {
     private final LeastSquares objective;

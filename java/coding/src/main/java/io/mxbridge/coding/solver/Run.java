@@ -12,8 +12,8 @@ import java.util.function.Supplier;
 /**
  * Drives a descent: stops it, keeps its history, and notices if it diverges.
  *
- * <p>The true objective takes a pass that waits for all of the data. Points are therefore saved up and evaluated together,
- * most often once at the end, with the clock stopped.
+ * <p>The true objective takes a pass that waits for all of the data. Points are therefore saved up and evaluated
+ * together, most often once at the end, with the clock stopped.
  */
 final class Run {
     private static final int MAX_SAVED_POINTS = 1024;
@@ -99,7 +99,7 @@ final class Run {
                 history);
     }
 
-    /** A small gradient from k workers says little about the others, so it must last until they are heard or given up. */
+    /** A small gradient from k workers says little of the rest, so it must last until they are heard or given up. */
     private boolean settles(Descent.Step step, int workers) {
         if (step.steepness() < tolerance * startingSteepness) {
             calmWorkers.or(step.responders());

@@ -5,7 +5,7 @@ import io.mxbridge.coding.solver.internal.RowBlock;
 import io.mxbridge.coding.solver.internal.Rows;
 import java.io.Serializable;
 
-/** What the first pass learns of the data. A fault travels as a value, since Spark would retry and wrap an exception. */
+/** What the first pass learns of the data. A fault travels as a value, as Spark would retry and wrap an exception. */
 final class Summary implements Serializable {
     private static final long serialVersionUID = 1L;
 

@@ -24,7 +24,7 @@ import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.storage.StorageLevel;
 import scala.Tuple2;
 
-/** A DataFrame's rows, cached in blocks where they lie. Each block is encoded there, and one shuffle deals the pieces. */
+/** A DataFrame's rows, cached in blocks where they lie. Each is encoded there, and one shuffle deals the pieces. */
 public final class SparkRows implements Rows, AutoCloseable {
     private final JavaRDD<RowBlock> blocks;
 
