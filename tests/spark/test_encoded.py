@@ -2,7 +2,6 @@ import math
 
 import numpy as np
 import pytest
-from mxbridge.optimizers import gradient_descent
 from py4j.protocol import Py4JJavaError
 from pyspark.ml.functions import array_to_vector
 from pyspark.sql import functions as sql
@@ -11,6 +10,7 @@ from sklearn.linear_model import Lasso, LogisticRegression, Ridge
 from sklearn.preprocessing import scale
 
 from mxbridge.coding import EncodedLasso, EncodedLogisticRegression, EncodedRidge, RoundPolicy
+from mxbridge.optimizers import gradient_descent
 from mxbridge.spark import fit_encoded, predict_encoded
 
 X, y = scale(load_breast_cancer().data)[:, :6] + 1, load_breast_cancer().target
