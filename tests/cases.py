@@ -4,6 +4,8 @@ import importlib
 import json
 from pathlib import Path
 
+import numpy as np
+
 VECTORS = [json.loads(path.read_text()) for path in sorted((Path(__file__).parent / "vectors").glob("*.json"))]
 
 FACTORIES = {
@@ -23,3 +25,11 @@ def factory(module, package="mxbridge"):
 
 def optimizer(module, learning_rate=0.1, **settings):
     return factory(module)(learning_rate, **settings)
+
+
+def contents(table):
+    """All of a table that can be seen, in a form that compares bit for bit."""
+    exported = table.to_arrow(slots=True)
+    columns = [np.asarray(column.combine_chunks().flatten()).tobytes() for column in exported.columns[1:]]
+    counts = {name: value for name, value in table.stats().items() if name != "bytes"}
+    return table.step, counts, exported["key"].to_pylist(), columns

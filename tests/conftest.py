@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import pytest
 
@@ -27,7 +28,7 @@ def run_python(tmp_path):
         done = subprocess.run(
             [sys.executable, "script.py", *map(str, arguments)],
             cwd=tmp_path,
-            env={**os.environ, **(env or {})},
+            env={**os.environ, "PYTHONPATH": str(Path(__file__).parent), **(env or {})},
             capture_output=True,
             text=True,
             timeout=300,
