@@ -26,16 +26,16 @@ from mxbridge.optimizers import (
 )
 
 OPTIMIZERS: dict[str, Callable[[], mx.optimizers.Optimizer]] = {
-    "adagrad": lambda: adagrad.create_hash_optimizer(0.1),
-    "adagrad_by_addr": lambda: adagrad_by_addr.create_hash_optimizer_by_address(0.1),
-    "ftrl": lambda: ftrl.create_hash_optimizer(0.05, initial_accumulator_value=1e-6),
-    "gradient_descent": lambda: gradient_descent.create_hash_optimizer(0.015),
-    "gradient_descent_by_addr": lambda: gradient_descent_by_addr.create_hash_optimizer_by_addr(0.015),
-    "lazy_adam": lambda: lazy_adam.create_hash_optimizer(0.002),
-    "lazy_adam_by_addr": lambda: lazy_adam_by_addr.create_hash_optimizer_by_address(0.002),
+    "adagrad": lambda: adagrad.create_hash_optimizer(0.06),
+    "adagrad_by_addr": lambda: adagrad_by_addr.create_hash_optimizer_by_address(0.06),
+    "ftrl": lambda: ftrl.create_hash_optimizer(0.03, initial_accumulator_value=1e-6),
+    "gradient_descent": lambda: gradient_descent.create_hash_optimizer(0.02),
+    "gradient_descent_by_addr": lambda: gradient_descent_by_addr.create_hash_optimizer_by_addr(0.02),
+    "lazy_adam": lambda: lazy_adam.create_hash_optimizer(0.001),
+    "lazy_adam_by_addr": lambda: lazy_adam_by_addr.create_hash_optimizer_by_address(0.001),
 }
 FACTORS = 64
-L2 = 0.1
+L2 = 0.12
 BATCH_SIZE = 256
 
 
@@ -81,7 +81,7 @@ def split(columns: list[NDArray]) -> tuple[list[NDArray], list[NDArray]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--optimizer", choices=OPTIMIZERS, default="adagrad")
-    parser.add_argument("--epochs", type=int, default=30)
+    parser.add_argument("--epochs", type=int, default=15)
     parser.add_argument("--validate", action="store_true", help="score on a fifth of the training rows, for tuning")
     options = parser.parse_args()
 

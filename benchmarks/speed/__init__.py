@@ -1,0 +1,1 @@
+"""mxbridge against PyTorch, TensorFlow, FBGEMM and DL4J. ``make bench`` runs it."""
