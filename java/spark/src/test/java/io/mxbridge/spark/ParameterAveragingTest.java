@@ -10,6 +10,7 @@ import org.deeplearning4j.spark.api.RDDTrainingApproach;
 import org.deeplearning4j.spark.api.Repartition;
 import org.deeplearning4j.spark.impl.multilayer.SparkDl4jMultiLayer;
 import org.deeplearning4j.spark.impl.paramavg.ParameterAveragingTrainingMaster;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -24,15 +25,10 @@ class ParameterAveragingTest {
     void executorsTakeTheStepsThatLocalCopiesWould(MxOptimizer optimizer) {
         List<DataSet> batches = Networks.data(64).batchBy(16);
         MultiLayerNetwork expected = Networks.classifier(Networks.settings(optimizer));
-        ParameterAveragingTrainingMaster master = new ParameterAveragingTrainingMaster.Builder(2, 16)
-                .batchSizePerWorker(16)
-                .averagingFrequency(2)
-                .saveUpdater(true) // off by default, whatever its Javadoc says, and then slots restart at each average
-                .workerPrefetchNumBatches(0)
-                .rddTrainingApproach(RDDTrainingApproach.Direct)
-                .repartionData(Repartition.Never)
-                .build();
-        SparkDl4jMultiLayer spark = new SparkDl4jMultiLayer(LocalCluster.context(), expected.clone(), master);
+        SparkDl4jMultiLayer spark = new SparkDl4jMultiLayer(
+                LocalCluster.context(),
+                expected.clone(),
+                master().saveUpdater(true).build());
 
         for (int epoch = 0; epoch < 2; epoch++) {
             spark.fit(LocalCluster.context().parallelize(batches, 2));
@@ -40,6 +36,27 @@ class ParameterAveragingTest {
         }
 
         assertThat(Networks.weights(spark.getNetwork())).containsExactly(Networks.weights(expected), within(1e-6));
+    }
+
+    @Test
+    void dl4jDropsTheSlotsUnlessToldToSaveThem() {
+        MultiLayerNetwork network = Networks.classifier(Networks.settings(Networks.ftrl()));
+        INDArray fresh = network.getUpdater().getStateViewArray().dup();
+
+        new SparkDl4jMultiLayer(LocalCluster.context(), network, master().build())
+                .fit(LocalCluster.context().parallelize(Networks.data(64).batchBy(16), 2));
+
+        assertThat(network.getIterationCount()).isEqualTo(2);
+        assertThat(network.getUpdater().getStateViewArray().toDoubleVector()).containsExactly(fresh.toDoubleVector());
+    }
+
+    private static ParameterAveragingTrainingMaster.Builder master() {
+        return new ParameterAveragingTrainingMaster.Builder(2, 16)
+                .batchSizePerWorker(16)
+                .averagingFrequency(2)
+                .workerPrefetchNumBatches(0)
+                .rddTrainingApproach(RDDTrainingApproach.Direct)
+                .repartionData(Repartition.Never);
     }
 
     private static MultiLayerNetwork trained(MultiLayerNetwork start, List<DataSet> batches) {

@@ -63,14 +63,14 @@ class SparkWorkersTest {
     @Test
     void aRelaunchGoesToAnotherExecutor() {
         RoundPolicy policy = delayed(3600, 0).withRelaunchAfter(Duration.ofMillis(200));
-        try (Workers<Integer> workers = SparkWorkers.of(numbers(2), policy)) {
-            List<String> homes = workers.survey(worker -> SparkEnv.get().executorId());
+        JavaRDD<String> homes = numbers(2).map(number -> SparkEnv.get().executorId());
+        try (Workers<String> workers = SparkWorkers.of(homes, policy)) {
             assertThat(workers.first(
                                     2,
-                                    worker -> worker.data() + " on "
-                                            + SparkEnv.get().executorId())
+                                    worker ->
+                                            worker.data().equals(SparkEnv.get().executorId()))
                             .answers())
-                    .containsEntry(0, "0 on " + homes.get(1));
+                    .containsEntry(0, false);
         }
     }
 

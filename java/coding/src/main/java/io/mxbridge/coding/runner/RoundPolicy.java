@@ -39,6 +39,12 @@ public final class RoundPolicy {
         return new RoundPolicy(deadline, relaunchAfter, Objects.requireNonNull(delays, "delays"));
     }
 
+    /** Setting up loads classes and data, which a deadline meant for warm rounds would not allow for. */
+    RoundPolicy forSetUp() {
+        Duration patience = deadline.compareTo(DEFAULTS.deadline) > 0 ? deadline : DEFAULTS.deadline;
+        return new RoundPolicy(patience, relaunchAfter, Delays.none());
+    }
+
     Duration deadline() {
         return deadline;
     }

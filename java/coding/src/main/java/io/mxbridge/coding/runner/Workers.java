@@ -74,12 +74,13 @@ public final class Workers<D> implements AutoCloseable {
     }
 
     /**
-     * Asks every worker, for setting up. Injected delays do not apply, and it does not count as a round.
+     * Asks every worker, for setting up. Injected delays do not apply, the deadline is at least ten minutes, and it does
+     * not count as a round.
      *
      * @return the answers, in the workers' order
      */
     public <R> List<R> survey(Task<D, R> task) {
-        Round<R> round = run(policy.withDelays(Delays.none()), rounds, all -> all.cardinality() == count(), task);
+        Round<R> round = run(policy.forSetUp(), rounds, all -> all.cardinality() == count(), task);
         return round.answers().values().stream().toList();
     }
 

@@ -1,5 +1,6 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.dl4j.HashEmbeddingLayer;
 import io.mxbridge.dl4j.internal.Layers;
 import org.deeplearning4j.nn.api.OptimizationAlgorithm;
 import org.deeplearning4j.nn.conf.BackpropType;
@@ -34,9 +35,10 @@ final class Codability {
                 throw new IllegalArgumentException(conf.getOptimizationAlgo()
                         + " cannot be coded, as its line search needs the data: leave optimizationAlgo at its default");
             }
-            if (!(conf.getLayer() instanceof FrozenLayer)) { // which runs as in inference
-                Layers.unwrapped(conf.getLayer()).forEach(Codability::check);
-            }
+            // A frozen layer runs as in inference, but its table would still be missing on the workers.
+            Layers.unwrapped(conf.getLayer())
+                    .filter(layer -> !(conf.getLayer() instanceof FrozenLayer) || layer instanceof HashEmbeddingLayer)
+                    .forEach(Codability::check);
         }
     }
 
@@ -47,6 +49,10 @@ final class Codability {
         }
         if (layer instanceof CenterLossOutputLayer || layer instanceof OCNNOutputLayer) {
             throw refusal(layer, "it updates from statistics of the whole batch: use an OutputLayer");
+        }
+        if (layer instanceof HashEmbeddingLayer) {
+            throw refusal(
+                    layer, "its table is not among the parameters: use an EmbeddingLayer, or a factorization machine");
         }
         if (lossOf(layer) instanceof LossFMeasure) {
             throw refusal(layer, "the F-measure is not a sum over examples: use another loss");

@@ -2,6 +2,7 @@ package io.mxbridge.spark.training;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.within;
 
 import io.mxbridge.coding.GradientCode;
@@ -9,6 +10,8 @@ import io.mxbridge.coding.GradientCodes;
 import io.mxbridge.coding.GradientCodes.Assignment;
 import io.mxbridge.coding.GradientCodes.Decoder;
 import io.mxbridge.coding.runner.Delays;
+import io.mxbridge.coding.runner.RoundPolicy;
+import io.mxbridge.coding.runner.Workers;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.optim.MxSgd;
@@ -197,6 +200,27 @@ class MachineTrainingTest {
 
         assertThat(resumed.remainingSteps()).isEqualTo(4);
         assertThat(predictions(resumed)).containsExactly(predictions(onThreads(machine(), plan.get())));
+    }
+
+    @Test
+    void aWorkerWhoseDataHasChangedIsNotHeeded() {
+        MachineLearner learner = new MachineLearner(machine().build());
+        MachineDifferentiator differentiator = learner.differentiator();
+        GradientCode code = GradientCodes.waitAll(1);
+        List<long[]> example = List.of(differentiator.encode(new Object[] {7, "i0", 0.5}, 1));
+        List<long[]> changed = List.of(differentiator.encode(new Object[] {7, "i0", 0.5}, 0));
+        long[] atTheStart = {Part.of(0, example, differentiator).fingerprint()};
+        Shard<long[], float[]> rebuilt =
+                Shard.of(code.row(0), part -> Part.of(part, changed, differentiator), differentiator);
+
+        try (Workers<Shard<long[], float[]>> workers = Workers.onThreads(List.of(rebuilt), RoundPolicy.defaults())) {
+            CodedSteps<long[], float[]> steps =
+                    new CodedSteps<>(workers, learner, code, new Batches(1, 1, 1, false, 0), atTheStart, 1);
+            steps.prepare(0);
+            assertThatIllegalStateException()
+                    .isThrownBy(() -> steps.ask(0))
+                    .withMessageContaining("came out differently");
+        }
     }
 
     private static float[] rowOfUser(FactorizationMachine model, int user) {

@@ -14,6 +14,7 @@ import io.mxbridge.coding.GradientCodes;
 import io.mxbridge.coding.runner.DeadlineException;
 import io.mxbridge.coding.runner.Delays;
 import io.mxbridge.coding.runner.RoundPolicy;
+import io.mxbridge.dl4j.HashEmbeddingLayer;
 import io.mxbridge.dl4j.MxUpdaters;
 import io.mxbridge.optim.MxAdagrad;
 import io.mxbridge.optim.MxLazyAdam;
@@ -305,6 +306,12 @@ class NetworkTrainingTest {
         truncated.getLayerWiseConfigurations().setBackpropType(BackpropType.TruncatedBPTT);
 
         assertRefused(truncated, "truncated backpropagation");
+        assertRefused(
+                Networks.stack(
+                        settings(new MxSgd(0.1)),
+                        new HashEmbeddingLayer.Builder().nIn(1).nOut(3).build(),
+                        Networks.output(3)),
+                "its table is not among the parameters");
         assertRefused(
                 Networks.stack(
                         settings(new MxSgd(0.1)),
