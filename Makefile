@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 
-.PHONY: demo test lint format jars publish clean
+.PHONY: demo test bench-spark lint format jars publish clean
 
 demo: $(VENV)/.has-examples jars
 	$(BIN)/python examples/movielens.py
@@ -13,6 +13,9 @@ demo: $(VENV)/.has-examples jars
 test: $(VENV)/.has-test jars
 	$(RUN_GRADLE) test
 	$(BIN)/python -m pytest -q
+
+bench-spark: $(VENV)/.has-spark $(VENV)/.has-plot jars
+	$(BIN)/python benchmarks/spark_stragglers.py
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .
