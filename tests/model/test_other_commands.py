@@ -37,6 +37,13 @@ def test_an_id_is_one_key_in_csv_in_parquet_and_after_pandas_made_it_a_float(mxb
     assert mxbridge("predict model rows.csv").predictions == pytest.approx([1, 2, 3, 4, 2.5], abs=0.05)
 
 
+def test_predict_warns_of_a_column_in_a_format_that_training_never_saw(mxbridge, model, clicks):
+    clicks[:50].assign(user=clicks.user.astype(int)).to_csv("rows.csv", index=False)
+    outcome = mxbridge("predict model rows.csv")
+    assert len(outcome.predictions) == 50
+    assert outcome.err == "mxbridge: rows.csv: 'user' has no values that training saw: check its format\n"
+
+
 def test_predict_names_a_missing_column(mxbridge, model):
     Path("rows.csv").write_text("user,price\n001,3\n")
     assert "rows.csv: row 1: there is no column 'city'" in mxbridge("predict model rows.csv").refusal

@@ -41,7 +41,7 @@ def saved(tmp_path, monkeypatch):
 def rows_of(opened, names=("user", "city", "click")):
     with opened as source:
         blocks = source.blocks([source.position(name) for name in names])
-        columns = ([column.to_pylist() for column in block.columns] for block in blocks)
+        columns = ([block.array(at).to_pylist() for at in range(len(names))] for block in blocks)
         return [[value.strip() for value in row] for block in columns for row in zip(*block, strict=True)]
 
 
@@ -49,7 +49,7 @@ def numbers_of(opened):
     with opened as source:
         reader = NumberReader(source)
         blocks = source.blocks([source.position("x")])
-        return [value for block in blocks for value in reader.read(block, [("x", block.columns[0])])[0]]
+        return [value for block in blocks for value in reader.read(block, [("x", block.array(0))])[0]]
 
 
 SAVED_AS = {

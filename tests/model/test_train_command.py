@@ -88,6 +88,7 @@ WRITERS = {
     "gzip, a title, spaces": lambda frame: Path("data.csv").write_bytes(
         gzip.compress(("Clicks\n\n" + frame.to_csv(index=False, sep=";").replace(";", " ; ") + ";;;\n\n").encode())
     ),
+    "no quotes": lambda frame: frame.to_csv("data.csv", index=False, sep="\t"),
     "macOS accents": lambda frame: frame.replace("Zürich", "Zu\u0308rich").to_csv("data.csv", index=False),
     "columns reversed": lambda frame: frame.iloc[:, ::-1].to_csv("data.csv", index=False),
     "float labels": lambda frame: frame.astype({"click": float}).to_csv("data.csv", index=False),
@@ -127,6 +128,11 @@ def test_a_file_larger_than_the_buffer_is_streamed_once(mxbridge, data, small_bu
     assert figures["log_loss"] < figures["baseline"]["log_loss"] - 0.05
     mxbridge(TRAIN + " --epochs 3 --batch-size 100")
     assert mxbridge("inspect model --json").json["step"] == 3 * 2000 / 100
+
+
+def test_batches_grow_over_a_long_stream_unless_the_rate_was_made_for_their_size(mxbridge, data, small_buffers):
+    assert mxbridge(TRAIN + " --json").json["batch_size"] == 16
+    assert mxbridge(TRAIN + " --json --optimizer gradient_descent").json["batch_size"] == 1
 
 
 def test_a_large_file_sorted_by_its_label_gets_a_warning(mxbridge, data, monkeypatch):

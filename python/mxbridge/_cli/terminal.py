@@ -9,7 +9,9 @@ import time
 from collections.abc import Iterable
 from typing import Any
 
-from mxbridge._jvm import start_jvm
+import jpype
+
+from mxbridge._jvm import bridge, calling, start_jvm
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -39,13 +41,25 @@ def start_jvm_quietly() -> None:
         original = os.dup(2)
         os.dup2(said.fileno(), 2)
         try:
-            start_jvm()
+            _start_jvm()
         finally:
             os.dup2(original, 2)
             os.close(original)
             said.seek(0)
             lines = said.read().decode(errors="replace").splitlines(keepends=True)
             sys.stderr.writelines(line for line in lines if "Using incubator modules" not in line)
+
+
+def _start_jvm() -> None:
+    if jpype.isJVMStarted():
+        start_jvm()
+        return
+    # Tables are off the heap, so a small one keeps memory flat. The JVM refuses to start with two collectors.
+    tuned_by_user = any("-X" in os.environ.get(name, "") for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"))
+    start_jvm(*([] if tuned_by_user else ["-XX:+UseSerialGC", "-Xms64m", "-Xmn32m"]))
+    with calling:
+        threads = int(bridge("Host").threads())
+    start_jvm(threads=max(threads - 1, 1))  # one core reads the file
 
 
 class Progress:

@@ -38,14 +38,14 @@ class Classes:
     def read(self, block: Block, name: str, column: pa.Array) -> NDArray[np.float64]:
         """1 for each positive row, 0 for each negative one, and NaN where the label is missing."""
         coded = pc.dictionary_encode(text_column(block, name, column), null_encoding="encode")
-        positions = coded.indices.to_numpy()
+        positions = np.from_dlpack(coded.indices)  # to_numpy would spend a second importing pandas
         known = {self.negative: 0.0, self.positive: 1.0, None: np.nan}
         targets = []
         for position, text in enumerate(coded.dictionary):
             if (value := class_of(text.as_py())) not in known:
                 raise self._third_value(block, int(np.argmax(positions == position)), name, str(value))
             targets.append(known[value])
-        return np.take(np.array(targets, np.float64), np.asarray(positions, np.intp))
+        return np.take(np.array(targets, np.float64), positions)
 
     def _third_value(self, block: Block, row: int, name: str, value: str) -> ValueError:
         error = block.error(
@@ -73,7 +73,7 @@ def find_classes(source: Source, position: int, positive: str | None) -> Classes
     name = source.columns[position]
     counts: Counter[str] = Counter()
     for block in source.blocks([position]):
-        for entry in pc.value_counts(text_column(block, name, block.columns[0])).to_pylist():
+        for entry in pc.value_counts(text_column(block, name, block.array(0))).to_pylist():
             if (value := class_of(entry["values"])) is not None:
                 counts[value] += entry["counts"]
         if len(counts) > 1:

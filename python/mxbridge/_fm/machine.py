@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,8 +13,10 @@ from numpy.typing import NDArray
 from mxbridge._buffers import address
 from mxbridge._checks import FilePath, java_path
 from mxbridge._fm.settings import Settings
-from mxbridge._jvm import bridge, calling, release
+from mxbridge._jvm import bridge, calling, release_with
 from mxbridge.optimizers._optimizer import Optimizer, from_java
+
+MISSING_KEY = 0
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,7 @@ class Machine:
 
     def __init__(self, java: Any) -> None:
         self._java = java
-        self.close = weakref.finalize(self, release, java)
-        self.close.atexit = False
+        self.close = release_with(self, java)
         described = self.describe()
         self.fields = [Field(field["name"], field["numeric"]) for field in described["fields"]]
         self.factors: int = described["factors"]
@@ -84,10 +84,12 @@ class Machine:
         """Takes a step for each batch of the rows listed in ``order``. Returns their predictions before their step."""
         self._check(cells)
         order = np.ascontiguousarray(order, np.int64)
+        if len(order) and not 0 <= order.min() <= order.max() < len(cells):
+            raise ValueError(f"order must list rows in [0, {len(cells) - 1}]")
         predictions = np.empty(len(order))
         with calling:
             bridge("ModelBridge").learn(
-                self._java, address(cells), len(cells), address(order), len(order), batch_size, address(predictions)
+                self._java, address(cells), address(order), len(order), batch_size, address(predictions)
             )
         return predictions
 
@@ -98,6 +100,19 @@ class Machine:
         with calling:
             bridge("ModelBridge").predict(self._java, address(cells), len(cells), address(predictions))
         return predictions
+
+    def unfamiliar_fields(self, cells: NDArray[np.int64]) -> list[str]:
+        """The categorical fields that have values in many of these rows, none of which training saw."""
+        present = {
+            field.name: keys[keys != MISSING_KEY][:1000]
+            for field, keys in zip(self.fields, cells.T, strict=False)
+            if not field.numeric
+        }
+        with calling:
+            knows_any = bridge("ModelBridge").containsAny
+            return [
+                name for name, keys in present.items() if len(keys) >= 20 and not knows_any(self._java, keys.tolist())
+            ]
 
     def _check(self, cells: NDArray[np.int64]) -> None:
         if cells.dtype != np.int64 or not cells.flags.c_contiguous or cells.shape[1:] != (len(self.fields) + 1,):

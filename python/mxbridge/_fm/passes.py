@@ -47,9 +47,18 @@ class Blueprint:
         return Machine.create(self.fields, self.label, self.classes, settings.with_sgd_rate(min(1 / curvature, 0.05)))
 
 
-def batch_size_for(rows: int) -> int:
-    """A power of two that gives a pass at least 256 steps, up to the size beyond which batches get no faster."""
-    return min(1 << max(rows.bit_length() - 9, 0), 1024)
+def batch_size_for(rows: int, largest: int = 1024) -> int:
+    """A power of two that divides these rows into at least 256 steps."""
+    return min(1 << max(rows.bit_length() - 9, 0), largest)
+
+
+def largest_batch(machine: Machine) -> int:
+    """How far batches may grow over a long stream. Larger ones repeat more keys, and so touch fewer rows.
+
+    A linear model loses little by it if its steps scale with the summed gradient's size, as Ftrl's and Adagrad's do.
+    """
+    adaptive = machine.optimizers()[0].slot_names[:1] in (("accum",), ("accumulator",))
+    return 8192 if adaptive and not machine.factors and len(machine.fields) <= 128 else 1
 
 
 def learn(

@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +17,15 @@ from numpy.typing import NDArray
 
 from mxbridge._buffers import address
 from mxbridge._fm.labels import Classes
+from mxbridge._fm.machine import MISSING_KEY
 from mxbridge._jvm import bridge, calling
 from mxbridge._reading.numbers import NumberReader
 from mxbridge._reading.source import Block, Source, quoted
+from mxbridge._reading.spans import Spans
 from mxbridge._reading.values import text_column
 
 BUFFER_CELLS = 1 << 23
 BUFFER_ROWS = 1 << 20
-
-_MISSING_KEY = 0
 
 
 @dataclass(frozen=True)
@@ -110,21 +112,28 @@ class Rows:
             raise self.source.header_error("there are no rows")
         yield Chunk(buffer[:used], 1, last=True)
 
+    @cached_property
+    def _hashers(self) -> Any:
+        with calling:
+            return bridge("ModelBridge").hashers([field.name for field in self.fields if not field.numeric])
+
     def _write_keys(self, block: Block, cells: NDArray[np.int64]) -> None:
         chosen = [at for at, field in enumerate(self.fields) if not field.numeric]
-        texts = [text_column(block, self.fields[at].name, block.columns[at]) for at in chosen]
+        texts = [
+            each if isinstance(each := block.columns[at], Spans) else text_column(block, self.fields[at].name, each)
+            for at in chosen
+        ]
         layouts = np.array([(at, *_layout(text)) for at, text in zip(chosen, texts, strict=True)], np.int64)
-        names = [self.fields[at].name for at in chosen]
         with calling:
-            bridge("ModelBridge").writeKeys(names, address(layouts), address(cells), *cells.shape)
+            bridge("ModelBridge").writeKeys(self._hashers, address(layouts), address(cells), *cells.shape)
 
     def _write_numbers(self, block: Block, numbers: NumberReader, cells: NDArray[np.float64]) -> None:
         chosen = {at: field.name for at, field in enumerate(self.fields) if field.numeric}
         if self.label and self.classes:
-            cells[:, -1] = self.classes.read(block, self.label.name, block.columns[-1])
+            cells[:, -1] = self.classes.read(block, self.label.name, block.array(-1))
         elif self.label:
             chosen[len(self.fields)] = self.label.name
-        read = numbers.read(block, [(name, block.columns[at]) for at, name in chosen.items()])
+        read = numbers.read(block, [(name, block.array(at)) for at, name in chosen.items()])
         for at, values in zip(chosen, read, strict=True):
             cells[:, at] = values
 
@@ -135,7 +144,7 @@ class Rows:
             return cells
         suspects = cells[unlabelled, :-1]
         numeric = np.array([field.numeric for field in self.fields])
-        empty = np.where(numeric, np.isnan(suspects.view(np.float64)), suspects == _MISSING_KEY).all(axis=1)
+        empty = np.where(numeric, np.isnan(suspects.view(np.float64)), suspects == MISSING_KEY).all(axis=1)
         if len(wrong := unlabelled[~empty] if self.source.is_file else unlabelled):
             name = quoted(self.label.name if self.label else "")
             raise block.error(int(wrong[0]), f"the label {name} is missing: fill it in, or remove the row")
@@ -147,7 +156,10 @@ def labels_of(cells: NDArray[np.int64]) -> NDArray[np.float64]:
     return cells.view(np.float64)[:, -1]
 
 
-def _layout(text: pa.Array) -> tuple[int, ...]:
-    """Where an array of strings lies, as ``ArrowColumn`` takes it."""
-    validity, offsets, data = text.buffers()
-    return text.offset, validity.address if validity else 0, offsets.address, data.address, data.size
+def _layout(column: pa.Array | Spans) -> tuple[int, ...]:
+    """Where a column's text lies, in the order of ``TextColumn``'s fields."""
+    if isinstance(column, Spans):
+        text = column.text
+        return text.address, text.size, column.is_ascii, address(column.bounds), column.position, column.width, 1, 0
+    validity, offsets, text = column.buffers()
+    return text.address, text.size, False, offsets.address, column.offset, 1, 0, validity.address if validity else 0

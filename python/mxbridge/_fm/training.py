@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from mxbridge._fm.machine import Machine
 from mxbridge._fm.metrics import Tally, mean_loss
-from mxbridge._fm.passes import Blueprint, Report, batch_size_for, learn
+from mxbridge._fm.passes import Blueprint, Report, batch_size_for, largest_batch, learn
 from mxbridge._fm.rows import Chunk, Rows, labels_of
 from mxbridge._fm.settings import Settings
 from mxbridge._fm.tuning import FEWEST_ROWS, Trial, Tuner
@@ -28,6 +28,7 @@ class Run:
     machine: Machine
     epochs: int
     batch_size: int
+    largest_batch: int
     first_pass: Tally
     """Each row as it was predicted just before it was first learned."""
     trial: Trial | None
@@ -71,7 +72,9 @@ def train(
             trial = Tuner(blueprint, first.cells, settings.seed, report).tune(settings, batch_size)
         chosen = trial.settings if trial else settings
         epochs = 1 if one_pass else chosen.epochs or (_EPOCHS_FOR_FEW_ROWS if small else 1)
-        run = Run(blueprint.build(chosen, batch_size), epochs, batch_size, Tally(binary=bool(classes)), trial)
+        machine = blueprint.build(chosen, batch_size)
+        largest = batch_size if small or settings.batch_size else largest_batch(machine)
+        run = Run(machine, epochs, batch_size, largest, Tally(binary=bool(classes)), trial)
         shuffler = np.random.default_rng(settings.seed)
         for epoch in range(epochs):
             with closing(rows.buffers()) as again:  # reads nothing until it is iterated
@@ -83,7 +86,7 @@ def train(
         header=rows.source.has_names,
         rows=run.first_pass.rows,
         epochs=epochs,
-        batch_size=batch_size,
+        batch_size=run.batch_size,
         given={"epochs": settings.epochs, "batch_size": settings.batch_size},
     )
     return run
@@ -118,6 +121,7 @@ def _make_pass(run: Run, chunks: Iterable[Chunk], epoch: int, shuffler: np.rando
     for chunk in chunks:
         if not epoch:
             run.looks_sorted |= _stands_out(labels_of(chunk.cells), run.first_pass)
+        run.batch_size = max(run.batch_size, batch_size_for(4 * run.first_pass.rows, run.largest_batch))
         order, done = shuffler.permutation(len(chunk.cells)), 0
         for predictions, labels in learn(run.machine, chunk.cells, order, run.batch_size):
             if not epoch:

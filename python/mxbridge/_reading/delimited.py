@@ -15,6 +15,7 @@ from mxbridge._reading.layout import SAMPLE_ROWS, find_layout
 from mxbridge._reading.lines import MAX_LINE_BYTES, Lines, read_lines
 from mxbridge._reading.records import OpenQuoteError, split_records, strictly_quoted_length
 from mxbridge._reading.source import Block, Source, row_error
+from mxbridge._reading.spans import split_plain
 
 _TOTALS = (b"total", b"totals", b"total:", b"grand total", b"sum", b"summe", b"gesamt")
 
@@ -80,9 +81,12 @@ class DelimitedFile(Source):
                 yield lines
 
     def _parse_strictly(self, lines: Lines, positions: Sequence[int]) -> tuple[list[pa.Array], int] | None:
-        """The columns and the bytes that they took, or None if these lines are not regular enough for pyarrow."""
-        length = strictly_quoted_length(lines.data, self._separator)
-        if not length or len(self.columns) == 1:  # with one column, pyarrow takes a line of spaces for a row
+        """The columns and the bytes that they took, or None if these lines are not regular."""
+        if len(self.columns) == 1:  # a line of spaces would pass for a row
+            return None
+        if spans := split_plain(lines.data, self._separator, len(self.columns), positions):
+            return spans, len(lines.data)
+        if not (length := strictly_quoted_length(lines.data, self._separator)):
             return None
         names = [str(position) for position in range(len(self.columns))]
         chosen = [names[position] for position in positions]

@@ -18,8 +18,8 @@ import numpy as np
 from mxbridge._reading.source import row_error
 
 MAX_LINE_BYTES = 1 << 20
-# No more than the limit, so that only a line that spans two reads can be too long.
-READ_BYTES = MAX_LINE_BYTES
+# Small enough for the cache, and below the limit, so that only a line that spans reads can be too long.
+READ_BYTES = 1 << 19
 
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",  # begins as UTF-16's does, so it comes first
@@ -52,7 +52,7 @@ class _UnreadableError(Exception):
 
 
 def read_lines(path: Path, name: str, encoding: str | None = None) -> Generator[Lines]:
-    """Yields all of a file, about a mebibyte at a time."""
+    """Yields all of a file, a block at a time."""
     size = max(path.stat().st_size, 1)
     number, rest = 1, b""
     with path.open("rb") as file:

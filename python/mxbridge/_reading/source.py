@@ -11,6 +11,8 @@ from functools import cached_property
 
 import pyarrow as pa
 
+from mxbridge._reading.spans import Spans
+
 MAX_COLUMNS = 4096
 
 
@@ -18,7 +20,7 @@ MAX_COLUMNS = 4096
 class Block:
     """Consecutive rows of some columns."""
 
-    columns: list[pa.Array]
+    columns: Sequence[pa.Array | Spans]
     origin: str
     row_number: Callable[[int], int]
     progress: float
@@ -26,6 +28,11 @@ class Block:
 
     def __len__(self) -> int:
         return len(self.columns[0])
+
+    def array(self, index: int) -> pa.Array:
+        """One of the columns, as an Arrow array."""
+        column = self.columns[index]
+        return column.to_arrow() if isinstance(column, Spans) else column
 
     def error(self, index: int, cause: str) -> ValueError:
         """An error that says where the row at ``index`` is in the source."""

@@ -1,26 +1,29 @@
 package io.mxbridge.bridge;
 
-import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.memory.Memory;
-import io.mxbridge.model.internal.ArrowColumn;
-import io.mxbridge.model.internal.Batch;
+import io.mxbridge.model.internal.Feeder;
 import io.mxbridge.model.internal.Field;
 import io.mxbridge.model.internal.Label;
 import io.mxbridge.model.internal.Machine;
 import io.mxbridge.model.internal.Schema;
 import io.mxbridge.model.internal.Settings;
+import io.mxbridge.model.internal.TextColumn;
 import io.mxbridge.optim.MxOptimizer;
+import io.mxbridge.table.KeyHasher;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import org.nd4j.shade.jackson.databind.JsonNode;
 
 /** The factorization machine, on rows that Python holds encoded as {@link Schema} describes. */
 public final class ModelBridge {
     private static final String TRAINING = "training";
-    private static final int CELLS_IN_A_TILE = 1 << 13;
+    private static final int CELLS_IN_A_TILE = 1 << 10;
+    private static final int CELLS_SCORED_AT_ONCE = 1 << 14;
 
     private ModelBridge() {}
 
@@ -77,19 +80,29 @@ public final class ModelBridge {
                 .toString();
     }
 
+    public static boolean containsAny(Machine machine, long[] keys) {
+        return Arrays.stream(keys).anyMatch(machine::contains);
+    }
+
+    public static KeyHasher[] hashers(String[] fields) {
+        return Arrays.stream(fields).map(Schema::hasher).toArray(KeyHasher[]::new);
+    }
+
     /**
-     * Writes the keys of columns of Arrow strings into encoded rows.
+     * Writes the keys of columns of text into encoded rows.
      *
-     * @param layouts six longs for each name: its cell in a row, and then what an {@link ArrowColumn} takes
+     * @param layouts nine longs for each column: its cell in a row, its text's address and size, and the rest of a
+     *     {@link TextColumn}
      */
-    public static void writeKeys(String[] names, long layouts, long cells, int rows, int width) {
-        ArrowColumn[] columns = new ArrowColumn[names.length];
-        long[] starts = new long[names.length];
-        long[] layout = new long[6];
-        for (int at = 0; at < names.length; at++) {
-            Memory.copy(layouts + (long) at * layout.length * Long.BYTES, layout);
-            starts[at] = cells + layout[0] * Long.BYTES;
-            columns[at] = new ArrowColumn(names[at], layout[1], layout[2], layout[3], layout[4], layout[5]);
+    public static void writeKeys(KeyHasher[] hashers, long layouts, long cells, int rows, int width) {
+        TextColumn[] columns = new TextColumn[hashers.length];
+        long[] starts = new long[hashers.length];
+        long[] of = new long[9];
+        for (int at = 0; at < hashers.length; at++) {
+            Memory.copy(layouts + (long) at * of.length * Long.BYTES, of);
+            starts[at] = cells + of[0] * Long.BYTES;
+            ByteBuffer text = Memory.view(of[1], (int) Math.min(of[2], Integer.MAX_VALUE));
+            columns[at] = new TextColumn(hashers[at], text, of[3] != 0, of[4], of[5], of[6], (int) of[7], of[8]);
         }
         // The rows of a tile stay in the cache while each column is written across them.
         int tile = Math.max(CELLS_IN_A_TILE / width, 16);
@@ -101,42 +114,25 @@ public final class ModelBridge {
     }
 
     /** Takes a step for each batch of the {@code count} rows listed in {@code order}, and writes their predictions. */
-    public static void learn(Machine machine, long cells, int rows, long order, int count, int batchSize, long out) {
-        int width = machine.schema().cells();
-        int capacity = Math.min(batchSize, count);
-        Batch batch = new Batch(machine.schema(), capacity);
-        long[] gathered = new long[capacity * width];
-        double[] predictions = new double[capacity];
-        for (int from = 0; from < count; from += capacity) {
-            int size = Math.min(capacity, count - from);
-            for (int at = 0; at < size; at++) {
-                long row = Ranges.closed("a row", Memory.getLong(order + (long) (from + at) * Long.BYTES), 0, rows - 1);
-                copyRow(cells, row, gathered, at, width);
-            }
-            batch.fill(gathered, size);
-            machine.learn(batch, predictions);
+    public static void learn(Machine machine, long cells, long order, int count, int batchSize, long out) {
+        Feeder feeder = new Feeder(machine.schema(), cells, Math.min(batchSize, count));
+        double[] predictions = new double[feeder.capacity()];
+        for (int from = 0; from < count; from += feeder.capacity()) {
+            int size = Math.min(feeder.capacity(), count - from);
+            long listed = order + (long) from * Long.BYTES;
+            machine.learn(feeder.batch(size, at -> Memory.getLong(listed + (long) at * Long.BYTES)), predictions);
             write(predictions, size, out, from);
         }
     }
 
     public static void predict(Machine machine, long cells, int rows, long out) {
-        int width = machine.schema().cells();
-        int capacity = Math.min(rows, Math.max(CELLS_IN_A_TILE / width, 1));
-        Batch batch = new Batch(machine.schema(), capacity);
-        long[] gathered = new long[capacity * width];
+        int capacity =
+                Math.min(rows, Math.max(CELLS_SCORED_AT_ONCE / machine.schema().cells(), 1));
+        Feeder feeder = new Feeder(machine.schema(), cells, capacity);
         for (int from = 0; from < rows; from += capacity) {
             int size = Math.min(capacity, rows - from);
-            for (int at = 0; at < size; at++) {
-                copyRow(cells, from + at, gathered, at, width);
-            }
-            batch.fill(gathered, size);
-            write(machine.predict(batch), size, out, from);
-        }
-    }
-
-    private static void copyRow(long cells, long row, long[] gathered, int at, int width) {
-        for (int cell = 0; cell < width; cell++) {
-            gathered[at * width + cell] = Memory.getLong(cells + (row * width + cell) * Long.BYTES);
+            long first = from;
+            write(machine.predict(feeder.batch(size, at -> first + at)), size, out, from);
         }
     }
 

@@ -1,11 +1,12 @@
 package io.mxbridge.model.internal;
 
 import java.util.Arrays;
-import java.util.stream.IntStream;
 
 /**
  * Encoded rows, ready for the arithmetic: each distinct key is listed once, and each field of each row points into that
  * list. A batch knows no table, so it can be built wherever the data is.
+ *
+ * <p>It is laid out field by field. Fields share no keys, so each is de-duplicated alone, within the cache.
  */
 public final class Batch {
     /** Where {@link Schema#BIAS} and {@link Schema#MISSING} are among the keys of every batch. */
@@ -13,61 +14,53 @@ public final class Batch {
 
     static final int MISSING = 1;
 
-    final int fields;
-    /** For each field of each row, the position of its key. */
-    final int[] positions;
-    /** For each field of each row, what its weights are multiplied by. Null when that is always 1. */
-    final float[] values;
+    /** By field and row: the position of the key. */
+    final int[][] positions;
+    /** By field and row: what the key's weights are multiplied by. Null for a categorical field, where it is 1. */
+    final float[][] values;
 
     final double[] labels;
     /** The first {@link #distinct()} are in use. */
     final long[] keys;
 
-    private final Field[] described;
-    private final long[] numericKeys;
-    /** An open-addressed index of positions in {@link #keys}. */
+    private final Schema schema;
+    private final Field[] fields;
+    /** An open-addressed index of positions in {@link #keys}. Those of earlier fields count as empty. */
     private final int[] slots;
 
     private int distinct;
     private int size;
 
-    /** An empty batch, which {@link #fill} can use again and again. */
-    public Batch(Schema schema, int capacity) {
-        described = schema.fields().toArray(Field[]::new);
-        fields = described.length;
-        if ((long) capacity * fields > 1 << 28) {
-            throw new IllegalArgumentException(
-                    "a batch holds at most 2^28 values, got " + capacity + " rows of " + fields + ": use fewer rows");
+    /** Room for one batch after another. */
+    Batch(Schema schema, int capacity) {
+        this.schema = schema;
+        fields = schema.fields().toArray(Field[]::new);
+        if ((long) capacity * schema.cells() > 1 << 28) {
+            throw new IllegalArgumentException("a batch holds at most 2^28 values, got " + capacity + " rows of "
+                    + schema.cells() + ": use fewer rows");
         }
-        numericKeys = IntStream.range(0, fields).mapToLong(schema::numericKey).toArray();
-        positions = new int[capacity * fields];
-        values = Arrays.stream(described).anyMatch(Field::numeric) ? new float[positions.length] : null;
+        positions = new int[fields.length][capacity];
+        values = new float[fields.length][];
+        Arrays.setAll(values, field -> fields[field].numeric() ? new float[capacity] : null);
         labels = new double[capacity];
-        keys = new long[positions.length + 2];
-        slots = new int[Integer.highestOneBit(keys.length) * 4];
+        keys = new long[capacity * fields.length + 2];
+        slots = new int[Integer.highestOneBit(capacity + 1) * 4];
     }
 
     /** Builds a batch from rows that {@link Schema#encode} made, laid end to end. */
     public static Batch of(Schema schema, long[] cells) {
-        if (cells.length % schema.cells() != 0) {
-            throw new IllegalArgumentException(
-                    "a row has " + schema.cells() + " cells, got " + cells.length + " in all");
+        int width = schema.cells();
+        if (cells.length % width != 0) {
+            throw new IllegalArgumentException("a row has " + width + " cells, got " + cells.length + " in all");
         }
-        Batch batch = new Batch(schema, cells.length / schema.cells());
-        batch.fill(cells, cells.length / schema.cells());
+        int rows = cells.length / width;
+        long[][] columns = new long[width][rows];
+        for (int at = 0; at < cells.length; at++) {
+            columns[at % width][at / width] = cells[at];
+        }
+        Batch batch = new Batch(schema, rows);
+        batch.fill(columns, rows);
         return batch;
-    }
-
-    /** Replaces the contents with the first {@code rows} encoded rows of {@code cells}. */
-    public void fill(long[] cells, int rows) {
-        Arrays.fill(slots, Integer.MAX_VALUE);
-        distinct = 0;
-        positionOf(Schema.BIAS);
-        positionOf(Schema.MISSING);
-        size = rows;
-        for (int row = 0; row < rows; row++) {
-            fillRow(cells, row);
-        }
     }
 
     /** The number of rows. */
@@ -84,6 +77,25 @@ public final class Batch {
         return distinct;
     }
 
+    /** Replaces the contents with the first {@code rows} cells of each field's column and of the label's. */
+    void fill(long[][] columns, int rows) {
+        Arrays.fill(slots, BIAS);
+        keys[BIAS] = Schema.BIAS;
+        keys[MISSING] = Schema.MISSING;
+        distinct = 2;
+        size = rows;
+        for (int field = 0; field < fields.length; field++) {
+            if (fields[field].numeric()) {
+                fillNumeric(field, columns[field]);
+            } else {
+                fillCategorical(positions[field], columns[field]);
+            }
+        }
+        for (int row = 0; row < rows; row++) {
+            labels[row] = Double.longBitsToDouble(columns[fields.length][row]);
+        }
+    }
+
     void requireLabels() {
         for (int row = 0; row < size; row++) {
             if (Double.isNaN(labels[row])) {
@@ -92,38 +104,43 @@ public final class Batch {
         }
     }
 
-    private void fillRow(long[] cells, int row) {
-        int from = row * (fields + 1);
-        int to = row * fields;
-        for (int field = 0; field < fields; field++) {
-            long key = cells[from + field];
-            if (values != null) {
-                float value = 1;
-                Field column = described[field];
-                if (column.numeric()) {
-                    double number = Double.longBitsToDouble(key);
-                    key = Double.isNaN(number) ? Schema.MISSING : numericKeys[field];
-                    value = Double.isNaN(number) ? 0 : (float) ((number - column.center()) / column.scale());
-                }
-                values[to + field] = value;
+    private void fillCategorical(int[] out, long[] column) {
+        int mask = slots.length - 1;
+        int first = distinct;
+        int next = first;
+        for (int row = 0; row < size; row++) {
+            long key = column[row];
+            if (key == Schema.MISSING) {
+                out[row] = MISSING;
+                continue;
             }
-            positions[to + field] = positionOf(key);
+            int slot = (int) key & mask; // keys are hashes already
+            int position;
+            while ((position = slots[slot]) >= first && keys[position] != key) {
+                slot = (slot + 1) & mask;
+            }
+            if (position < first) {
+                position = next++;
+                keys[position] = key;
+                slots[slot] = position;
+            }
+            out[row] = position;
         }
-        labels[row] = Double.longBitsToDouble(cells[from + fields]);
+        distinct = next;
     }
 
-    private int positionOf(long key) {
-        int mask = slots.length - 1;
-        int slot = (int) key & mask; // keys are hashes already
-        // An empty slot leads to the next free position, where the key waits. Only a collision branches.
-        keys[distinct] = key;
-        int position = Math.min(slots[slot], distinct);
-        while (keys[position] != key) {
-            slot = (slot + 1) & mask;
-            position = Math.min(slots[slot], distinct);
+    private void fillNumeric(int field, long[] column) {
+        Field scaling = fields[field];
+        boolean any = false;
+        for (int row = 0; row < size; row++) {
+            double number = Double.longBitsToDouble(column[row]);
+            boolean present = !Double.isNaN(number);
+            positions[field][row] = present ? distinct : MISSING;
+            values[field][row] = present ? (float) ((number - scaling.center()) / scaling.scale()) : 0;
+            any |= present;
         }
-        slots[slot] = position;
-        distinct = Math.max(distinct, position + 1);
-        return position;
+        if (any) {
+            keys[distinct++] = schema.numericKey(field);
+        }
     }
 }

@@ -95,6 +95,11 @@ public final class Machine implements AutoCloseable {
         return tables.get(0).size();
     }
 
+    /** Whether training saw this key. */
+    public boolean contains(long key) {
+        return tables.get(0).contains(key);
+    }
+
     /** The memory that the tables hold. */
     public long bytes() {
         return tables.stream().mapToLong(table -> table.stats().bytes()).sum();

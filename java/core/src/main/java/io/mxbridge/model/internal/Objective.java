@@ -34,55 +34,83 @@ public record Objective(Label label, int factors, double l2, double factorL2) im
     }
 
     void gradients(Batch batch, float[] rows, float[] gradients, double[] predictions) {
+        double[] sums = predict(batch, rows, predictions);
         Arrays.fill(gradients, 0, batch.distinct() * width(), 0);
-        double[] sums = new double[factors];
-        for (int row = 0; row < batch.size(); row++) {
-            predictions[row] = label.prediction(output(batch, row, rows, sums));
-            float slope = (float) label.slope(predictions[row], batch.labels[row]);
-            gradients[Batch.BIAS] += slope;
-            addGradients(batch, row, rows, sums, slope, gradients);
+        float[] slopes = new float[batch.size()];
+        for (int row = 0; row < slopes.length; row++) {
+            slopes[row] = (float) label.slope(predictions[row], batch.labels[row]);
+            gradients[Batch.BIAS] += slopes[row];
+        }
+        for (int field = 0; field < batch.positions.length; field++) {
+            addLinearGradients(batch.positions[field], batch.values[field], rows, slopes, gradients);
+            if (factors > 0) {
+                addFactorGradients(batch.positions[field], batch.values[field], rows, slopes, sums, gradients);
+            }
         }
         Arrays.fill(gradients, Batch.MISSING * width(), (Batch.MISSING + 1) * width(), 0);
     }
 
-    void predict(Batch batch, float[] rows, double[] predictions) {
-        double[] sums = new double[factors];
-        for (int row = 0; row < batch.size(); row++) {
-            predictions[row] = label.prediction(output(batch, row, rows, sums));
-        }
-    }
-
-    /** Leaves {@code Σ v·x} in {@code sums}, for the gradients. */
-    private double output(Batch batch, int row, float[] rows, double[] sums) {
-        Arrays.fill(sums, 0);
-        double linear = rows[Batch.BIAS];
-        double pairs = 0;
-        for (int at = row * batch.fields, end = at + batch.fields; at < end; at++) {
-            int start = batch.positions[at] * width();
-            double value = batch.values == null ? 1 : batch.values[at];
-            linear += rows[start] * value;
-            for (int factor = 0; factor < factors; factor++) {
-                // Each field against those before it: the same sum of pairs, with nothing large to cancel.
-                double term = rows[start + 1 + factor] * value;
-                pairs += sums[factor] * term;
-                sums[factor] += term;
+    /** Writes the predictions, and returns each row's {@code Σ v·x}, which the gradients need. */
+    double[] predict(Batch batch, float[] rows, double[] predictions) {
+        double[] outputs = new double[batch.size()];
+        double[] sums = new double[outputs.length * factors];
+        for (int field = 0; field < batch.positions.length; field++) {
+            addLinearTerms(batch.positions[field], batch.values[field], rows, outputs);
+            if (factors > 0) {
+                addPairs(batch.positions[field], batch.values[field], rows, sums, outputs);
             }
         }
-        return (float) (linear + pairs);
+        for (int row = 0; row < outputs.length; row++) {
+            predictions[row] = label.prediction((float) (rows[Batch.BIAS] + outputs[row]));
+        }
+        return sums;
     }
 
-    private void addGradients(Batch batch, int row, float[] rows, double[] sums, float slope, float[] gradients) {
+    private void addLinearTerms(int[] positions, float[] values, float[] rows, double[] outputs) {
+        for (int row = 0; row < outputs.length; row++) {
+            outputs[row] += (double) rows[positions[row] * width()] * value(values, row);
+        }
+    }
+
+    /** Each field against the sum of those before it: the same pairs as the formula's, with nothing large to cancel. */
+    private void addPairs(int[] positions, float[] values, float[] rows, double[] sums, double[] outputs) {
+        for (int row = 0; row < outputs.length; row++) {
+            int start = positions[row] * width() + 1;
+            double value = value(values, row);
+            double pairs = 0;
+            for (int factor = 0; factor < factors; factor++) {
+                double term = rows[start + factor] * value;
+                pairs += sums[row * factors + factor] * term;
+                sums[row * factors + factor] += term;
+            }
+            outputs[row] += pairs;
+        }
+    }
+
+    private void addLinearGradients(int[] positions, float[] values, float[] rows, float[] slopes, float[] gradients) {
         float decay = (float) l2;
-        float factorDecay = (float) factorL2;
-        for (int at = row * batch.fields, end = at + batch.fields; at < end; at++) {
-            int start = batch.positions[at] * width();
-            float value = batch.values == null ? 1 : batch.values[at];
-            float scaled = slope * value;
-            gradients[start] += scaled + decay * rows[start];
+        for (int row = 0; row < slopes.length; row++) {
+            int at = positions[row] * width();
+            gradients[at] += slopes[row] * value(values, row) + decay * rows[at];
+        }
+    }
+
+    private void addFactorGradients(
+            int[] positions, float[] values, float[] rows, float[] slopes, double[] sums, float[] gradients) {
+        float decay = (float) factorL2;
+        for (int row = 0; row < slopes.length; row++) {
+            int start = positions[row] * width() + 1;
+            float value = value(values, row);
+            float scaled = slopes[row] * value;
             for (int factor = 0; factor < factors; factor++) {
-                float own = rows[start + 1 + factor];
-                gradients[start + 1 + factor] += scaled * (float) (sums[factor] - own * value) + factorDecay * own;
+                float own = rows[start + factor];
+                float others = (float) (sums[row * factors + factor] - (double) own * value);
+                gradients[start + factor] += scaled * others + decay * own;
             }
         }
+    }
+
+    private static float value(float[] values, int row) {
+        return values == null ? 1 : values[row];
     }
 }

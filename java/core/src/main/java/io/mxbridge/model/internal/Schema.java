@@ -96,7 +96,8 @@ public final class Schema implements Serializable {
         return values;
     }
 
-    static KeyHasher hasher(String name) {
+    /** The hasher of the field with this name. */
+    public static KeyHasher hasher(String name) {
         return KeyHasher.forField(FieldText.ofName(name));
     }
 

@@ -47,11 +47,7 @@ final class Visit implements AutoCloseable {
         for (int table = 0; table < tables.size(); table++) {
             int dim = tables.get(table).dim();
             tables.get(table).engine().lookup(batches.get(table), train, staged.address());
-            for (int key = 0; key < count; key++) {
-                for (int at = 0; at < dim; at++) {
-                    rows[key * width + column + at] = staged.get((long) key * dim + at);
-                }
-            }
+            unstage(rows, column, dim);
             column += dim;
         }
     }
@@ -67,11 +63,7 @@ final class Visit implements AutoCloseable {
         int column = 0;
         for (int table = 0; table < tables.size(); table++) {
             int dim = tables.get(table).dim();
-            for (int key = 0; key < count; key++) {
-                for (int at = 0; at < dim; at++) {
-                    staged.set((long) key * dim + at, gradients[key * width + column + at]);
-                }
-            }
+            stage(gradients, column, dim);
             finite &= step(tables.get(table).engine(), batches.get(table));
             column += dim;
         }
@@ -84,6 +76,22 @@ final class Visit implements AutoCloseable {
     public void close() {
         batches.forEach(KeyBatch::close);
         staged.close();
+    }
+
+    private void unstage(float[] rows, int column, int dim) {
+        for (int at = 0; at < dim; at++) {
+            for (int key = 0; key < count; key++) {
+                rows[key * width + column + at] = staged.get((long) key * dim + at);
+            }
+        }
+    }
+
+    private void stage(float[] rows, int column, int dim) {
+        for (int at = 0; at < dim; at++) {
+            for (int key = 0; key < count; key++) {
+                staged.set((long) key * dim + at, rows[key * width + column + at]);
+            }
+        }
     }
 
     private boolean step(TableEngine table, KeyBatch batch) {

@@ -6,40 +6,36 @@ import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 
 /**
- * A categorical field's values as Arrow strings. A value that {@link FieldText} would only trim is hashed where it lies,
- * and any other goes through it.
+ * A categorical field's values as UTF-8 off the heap: Arrow strings, or one column of the lines of a file. A value that
+ * {@link FieldText} would only trim is hashed where it lies, and any other goes through it.
+ *
+ * @param ascii whether all the text is known to be ASCII
+ * @param bounds the address of int32 positions in the text. With {@code k = first + row·step}, a row's value runs from
+ *     {@code bounds[k] + gap} to {@code bounds[k + 1]}
+ * @param validity the address of a bit for each {@code k}, or 0 if nothing is null
  */
-public final class ArrowColumn {
+public record TextColumn(
+        KeyHasher hasher, ByteBuffer text, boolean ascii, long bounds, long first, long step, int gap, long validity) {
     private static final long HIGH_BITS = 0x8080808080808080L;
     private static final int LOWER_CASE = 0x20202020;
     private static final int TRUE = 't' | 'r' << 8 | 'u' << 16 | 'e' << 24;
     private static final int FALS = 'f' | 'a' << 8 | 'l' << 16 | 's' << 24;
 
-    private final KeyHasher hasher;
-    private final long first;
-    private final long validity;
-    private final long offsets;
-    private final ByteBuffer text;
-
-    /** Takes the array's offset and its three buffers, of which {@code validity} is 0 if nothing is null. */
-    public ArrowColumn(String field, long first, long validity, long offsets, long text, long textBytes) {
-        hasher = Schema.hasher(field);
-        this.first = first;
-        this.validity = validity;
-        this.offsets = offsets;
-        this.text = Memory.view(text, (int) Math.min(textBytes, Integer.MAX_VALUE));
-    }
-
-    /** Writes the key of each row in {@code [from, to)} at {@code out + row * stride}. */
+    /** Writes the key of each row in {@code [from, to)} at {@code out + row·stride}. */
     public void writeKeys(int from, int to, long out, long stride) {
-        boolean ascii = isAscii(offset(from), offset(to));
         for (int row = from; row < to; row++) {
-            long key = isNull(row) ? Schema.MISSING : key(offset(row), offset(row + 1), ascii);
-            Memory.putLong(out + row * stride, key);
+            long k = first + row * step;
+            Memory.putLong(out + row * stride, isNull(k) ? Schema.MISSING : key(bound(k) + gap, bound(k + 1)));
         }
     }
 
-    private long key(int start, int end, boolean ascii) {
+    private long key(int from, int to) {
+        // Kept small, so that it is inlined: most values are plain, and their ends show it.
+        boolean plain = ascii && to > from && text.get(from) > ' ' && text.get(to - 1) > ' ';
+        return plain && !mayBeRespelt(from, to) ? hasher.hash(text, from, to) : keyOfAny(from, to);
+    }
+
+    private long keyOfAny(int start, int end) {
         int from = start;
         int to = end;
         while (from < to && (text.get(from) & 0xFF) <= ' ') {
@@ -84,12 +80,11 @@ public final class ArrowColumn {
         return (bits & HIGH_BITS) == 0;
     }
 
-    private boolean isNull(int row) {
-        long bit = first + row;
-        return validity != 0 && (Memory.getByte(validity + (bit >>> 3)) >> (bit & 7) & 1) == 0;
+    private boolean isNull(long k) {
+        return validity != 0 && (Memory.getByte(validity + (k >>> 3)) >> (k & 7) & 1) == 0;
     }
 
-    private int offset(int row) {
-        return Memory.getInt(offsets + (first + row) * Integer.BYTES);
+    private int bound(long k) {
+        return Memory.getInt(bounds + k * Integer.BYTES);
     }
 }
