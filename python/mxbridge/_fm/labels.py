@@ -38,7 +38,7 @@ class Classes:
     def read(self, block: Block, name: str, column: pa.Array) -> NDArray[np.float64]:
         """1 for each positive row, 0 for each negative one, and NaN where the label is missing."""
         coded = pc.dictionary_encode(text_column(block, name, column), null_encoding="encode")
-        positions = np.from_dlpack(coded.indices)  # to_numpy would spend a second importing pandas
+        positions = np.from_dlpack(coded.indices).astype(np.intp)  # to_numpy would spend a second importing pandas
         known = {self.negative: 0.0, self.positive: 1.0, None: np.nan}
         targets = []
         for position, text in enumerate(coded.dictionary):
