@@ -5,6 +5,7 @@ import sys
 import jpype
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pytest
 
@@ -93,6 +94,8 @@ FORMS = {
     "Arrow table": lambda: pa.table({"features": lists(X), "label": Y[:, 0]}),
     "data frame and series": lambda: (pd.DataFrame(X), pd.Series(Y[:, 0])),
     "list of batches": lambda: [(X[:20], Y[:20]), (X[20:], Y[20:])],
+    "two tables": lambda: (pd.DataFrame(X), pd.DataFrame(Y)),
+    "two record batches": lambda: pa.table({"x": lists(X), "y": Y[:, 0]}).to_batches(20),
     "record batch reader": lambda: pa.table({"x": lists(X), "y": Y[:, 0]}).to_reader(20),
     "batch_generator": lambda: mx.batch_generator([X, Y], 20, shuffle=False, epochs=1),
     "batch_generator on Arrow": lambda: mx.batch_generator([lists(X), pa.array(Y[:, 0])], 20, shuffle=False, epochs=1),
@@ -121,6 +124,13 @@ def test_inputs_of_the_networks_type_are_read_in_place(make, x, wrap):
 
     assert seen == [[x.ctypes.data, Y.ctypes.data], [x[30:].ctypes.data, Y[30:].ctypes.data]]
     assert net.java.getInput() is None
+
+
+def test_predict_reads_a_table_as_the_matrix_or_by_the_inputs_name():
+    net = linear()
+    coordinates = pd.DataFrame(X, columns=["x", "y", "z"], index=np.arange(40)[::-1] ** 2)
+    for table in (coordinates, pl.DataFrame(X), pa.table({"y": Y[:, 0], "x": lists(X)})):
+        np.testing.assert_array_equal(net.predict(table), net.predict(X))
 
 
 def test_layers_that_work_in_place_leave_the_callers_array_alone():

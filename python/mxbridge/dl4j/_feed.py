@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mxbridge._batches import Batches
-from mxbridge._buffers import is_arrow
+from mxbridge._buffers import as_numpy, is_arrow
 from mxbridge.dl4j._ports import Port
 
 Batch = list[NDArray[Any]]
@@ -97,26 +97,33 @@ def _columns(data: Any, ports: Sequence[Port]) -> list[Any]:
         if len(ports) == 1 and not (data and _is_array(data[0]) and len(data) == 1):
             return [data]
         return [array for item in data for array in (item if _is_group(item) else [item])]
-    if _is_table(data):
-        import pyarrow as pa
+    return _table_columns(data, ports) if _is_table(data) else [data]
 
-        table = pa.table(data)
-        if set(names) <= set(table.column_names):
-            return [table[name] for name in names]
-        if table.num_columns == len(ports):
-            return list(table.columns)
-    return [data]
+
+def _table_columns(table: Any, ports: Sequence[Port]) -> list[Any]:
+    """Columns by name, or else in order. For a network's only input, a table of plain columns is the matrix itself."""
+    present = _column_names(table)
+    if all(port.name in present for port in ports):
+        columns = [table[port.name] for port in ports]
+        if len(ports) > 1 or ports[0].role != "values" or as_numpy(columns[0][:1], ports[0].name).ndim > 1:
+            return columns
+    return [table[name] for name in present] if len(present) == len(ports) else [table]
 
 
 def _is_batches(data: Any, ports: Sequence[Port]) -> bool:
     if isinstance(data, list | tuple):
-        return all(
-            isinstance(item, Mapping)
-            or (_is_group(item) and len(_columns(item, ports)) == len(ports))
-            or (_is_table(item) and len(data) != len(ports))
-            for item in data
-        )
+        return all(_is_batch(item, ports, len(data)) for item in data)
     return isinstance(data, Iterable) and not (isinstance(data, Mapping | str) or _is_array(data))
+
+
+def _is_batch(item: Any, ports: Sequence[Port], items: int) -> bool:
+    if _is_table(item):  # two tables for two ports are features and labels, unless each has both
+        return items != len(ports) or all(port.name in _column_names(item) for port in ports)
+    return isinstance(item, Mapping) or (_is_group(item) and len(_columns(item, ports)) == len(ports))
+
+
+def _column_names(table: Any) -> list[Any]:
+    return list(table.column_names if hasattr(table, "column_names") else table.columns)
 
 
 def _is_group(item: object) -> bool:

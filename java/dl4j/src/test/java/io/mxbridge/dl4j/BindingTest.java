@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.Function;
 import org.deeplearning4j.nn.api.Model;
+import org.deeplearning4j.nn.api.OptimizationAlgorithm;
 import org.deeplearning4j.nn.conf.MultiLayerConfiguration;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.graph.AttentionVertex;
@@ -142,7 +143,10 @@ class BindingTest {
 
     @Test
     @SuppressWarnings("deprecation")
-    void aStepThatAddsTheUpdateIsRefused() {
+    void aStepThatScalesOrAddsTheUpdateIsRefused() {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> stack(settings(ftrl()).optimizationAlgo(OptimizationAlgorithm.LBFGS), twoLayers()))
+                .withMessageContaining("optimizationAlgo");
         assertThatIllegalArgumentException()
                 .isThrownBy(() -> stack(settings(ftrl()).stepFunction(new GradientStepFunction()), twoLayers()))
                 .withMessageContaining("stepFunction");

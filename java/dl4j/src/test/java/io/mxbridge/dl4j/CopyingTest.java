@@ -24,6 +24,7 @@ import java.nio.file.Path;
 import java.util.List;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.conf.MultiLayerConfiguration;
+import org.deeplearning4j.nn.conf.graph.ReshapeVertex;
 import org.deeplearning4j.nn.conf.layers.Layer;
 import org.deeplearning4j.nn.conf.layers.misc.FrozenLayerWithBackprop;
 import org.deeplearning4j.nn.graph.ComputationGraph;
@@ -67,6 +68,22 @@ class CopyingTest {
         assertThat(clone.getIterationCount()).isZero();
         clone.getConfiguration().setIterationCount(3);
         assertThat(fit(clone, 3, 6)).isEqualTo(fit(graph, 3, 6));
+    }
+
+    @Test
+    void aCopyKeepsTheVertexSettingsThatACloneForgets() {
+        ComputationGraph graph = new ComputationGraph(settings(new MxLazyAdam(0.01))
+                .graphBuilder()
+                .addInputs("in")
+                .addVertex("columns", new ReshapeVertex('f', new int[] {16, 2}, null), "in")
+                .addVertex("rows", new ReshapeVertex('c', new int[] {8, 4}, null), "columns")
+                .addLayer("out", output(4).build(), "rows")
+                .setOutputs("out")
+                .build());
+        graph.init();
+        assertThat(fit(MxNetworks.copy(graph), 0, 2))
+                .isNotEqualTo(fit(graph.clone(), 0, 2))
+                .isEqualTo(fit(graph, 0, 2));
     }
 
     @Test

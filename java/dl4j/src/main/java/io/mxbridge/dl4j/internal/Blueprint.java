@@ -10,6 +10,7 @@ import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.conf.ComputationGraphConfiguration;
 import org.deeplearning4j.nn.conf.MultiLayerConfiguration;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
+import org.deeplearning4j.nn.conf.graph.LayerVertex;
 import org.deeplearning4j.nn.conf.layers.BaseLayer;
 import org.deeplearning4j.nn.conf.layers.Layer;
 import org.deeplearning4j.nn.graph.ComputationGraph;
@@ -55,7 +56,7 @@ public sealed interface Blueprint {
 
     int epoch();
 
-    /** DL4J's clone, with the counts that it drops from a graph. */
+    /** DL4J's clone, with what that drops from a graph. */
     Blueprint cloned();
 
     /** Creates a network on this very configuration, which takes over these parameters, or draws new ones for null. */
@@ -157,6 +158,11 @@ public sealed interface Blueprint {
         public Blueprint cloned() {
             ComputationGraphConfiguration clone = conf.clone();
             Layers.of(clone).forEach(Layers::separateWrapped);
+            // Other vertices forget settings when cloned, such as a merge's axis. Training does not change them.
+            clone.getVertices()
+                    .replaceAll((name, vertex) -> vertex instanceof LayerVertex
+                            ? vertex
+                            : conf.getVertices().get(name));
             clone.setIterationCount(conf.getIterationCount());
             clone.setEpochCount(conf.getEpochCount());
             clone.setTopologicalOrder(conf.getTopologicalOrder()); // the order of the parameters
