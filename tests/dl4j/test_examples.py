@@ -1,0 +1,69 @@
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).parents[2]
+GRADLE = runpy.run_path(str(ROOT / "gradle" / "run_gradle.py"))
+
+
+def run(*command, cwd=None, env=os.environ):
+    env = {**env, "OMP_WAIT_POLICY": "passive"}  # ND4J's threads otherwise spin, which is slow on a busy machine
+    done = subprocess.run(list(map(str, command)), cwd=cwd, env=env, capture_output=True, text=True, timeout=900)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def figures(printed):
+    return {name: float(value) for name, value in re.findall(r"([\w ]+): (?:accuracy|RMSE) ([\d.]+)", printed)}
+
+
+def test_lenet_reads_digits_with_lazy_adam():
+    assert figures(run(sys.executable, ROOT / "examples" / "lenet.py"))["lazy_adam"] >= 0.95
+
+
+def test_the_recommender_beats_a_default_svd():
+    printed = run(sys.executable, ROOT / "examples" / "neural_recommender.py")
+    assert "671 users" in printed
+    assert figures(printed)["global mean"] == 1.0511
+    assert figures(printed)["network"] < 0.8911  # Surprise 1.1.5 on the same split
+
+
+def test_the_benchmark_runs():
+    printed = run(sys.executable, ROOT / "benchmarks" / "dl4j_embedding.py", "--ids", 100, "--batch", 8, "--rounds", 1)
+    assert len(re.findall(r" ms .*x$", printed, re.MULTILINE)) == 3
+
+
+@pytest.fixture(scope="module")
+def repository():
+    """The flag for a local repository with our jars. It stays in build/, so that Maven downloads the rest once."""
+    folder = ROOT / "build" / "maven"
+    shutil.rmtree(folder / "io" / "mxbridge", ignore_errors=True)
+    flag = f"-Dmaven.repo.local={folder}"
+    assert GRADLE["run_gradle"](flag, ":core:publishToMavenLocal", ":dl4j:publishToMavenLocal") == 0
+    return flag
+
+
+@pytest.mark.parametrize("tool", ["gradle", "maven"])
+def test_the_java_project_builds_on_the_published_jars_and_learns(tool, repository, tmp_path):
+    project = tmp_path / "project"
+    shutil.copytree(ROOT / "examples" / "java-dl4j", project, ignore=shutil.ignore_patterns("build", "target", ".*"))
+    shutil.copy(ROOT / "gradle.properties", project)  # the same JVM flags, so that the running daemon serves
+    environment = {**os.environ, "JAVA_HOME": str(GRADLE["_jdk"]())}
+    native = next((ROOT / "python" / "mxbridge" / "_jars").glob("javacpp-*-*.jar"))
+    platform = native.stem.split("-", 2)[2]
+    if tool == "gradle":
+        command = [GRADLE["_gradle"](environment), "--quiet", f"-Pplatform={platform}", "run"]
+    else:
+        maven = shutil.which("mvn") or GRADLE["_find"](GRADLE["_from_conda_forge"]("maven", "3.9", alone=True), "mvn")
+        command = [maven, "--batch-mode", "--quiet", f"-Dplatform={platform}", "compile", "exec:exec"]
+
+    printed = run(*command, repository, cwd=project, env=environment)
+    found = re.search(r"1100 rows: accuracy ([\d.]+)", printed)
+    assert found, printed
+    assert float(found[1]) > 0.95
