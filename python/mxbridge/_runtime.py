@@ -40,7 +40,9 @@ class Runtime:
         flags = ["-Dorg.bytedeco.javacpp.maxbytes=0", "-Dorg.bytedeco.javacpp.maxphysicalbytes=0"]
         if VECTOR_MODULE in self.modules:
             flags.append(f"--add-modules={VECTOR_MODULE}")
-        if self.version >= 22:
+        if self.version == 17:  # whose public vector loads are slow
+            flags.append("--add-exports=java.base/jdk.internal.vm.vector=ALL-UNNAMED")
+        if self.version >= 21:
             flags.append("--enable-native-access=ALL-UNNAMED")
         if self.version >= 23:
             flags.append("--sun-misc-unsafe-memory-access=allow")

@@ -126,7 +126,7 @@ def test_a_missing_or_old_jvm_is_one_line_with_the_fix(tmp_path, monkeypatch):
 
 def test_a_runtime_is_given_only_the_flags_that_it_knows(tmp_path, monkeypatch):
     monkeypatch.setenv("JAVA_HOME", fake_java_home(tmp_path, 'JAVA_VERSION="17.0.2"\nMODULES="java.base"\n'))
-    assert all(flag.startswith("-D") for flag in find_runtime().flags())
+    assert not any(word in flag for flag in find_runtime().flags() for word in ("incubator", "native", "unsafe"))
 
 
 def test_a_forked_child_gets_an_error_that_names_spawn_and_spawn_works(run):

@@ -60,7 +60,7 @@ class Dictionary:
         for key in keys:
             if key not in self.padding:
                 self.counts[key] += 1
-                self.last_used[key] = self.step
+                self.last_used[key] = self.step + 1
                 if self.counts[key] >= self.threshold:
                     self.admit(key)
         return self.read(keys)
@@ -80,7 +80,7 @@ class Dictionary:
             if key not in self.padding:
                 self.admit(key)
                 self.rows[key][0] = row
-                self.last_used[key] = self.step
+                self.last_used[key] = self.step + 1
 
     def remove(self, keys):
         before = len(self.rows)

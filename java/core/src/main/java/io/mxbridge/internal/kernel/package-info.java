@@ -5,5 +5,8 @@
  * the JVM offers the Vector API, by {@code f32.SimdX}. The build derives the package {@code f64} from {@code f32}. The
  * two give the same bits, because they round after the same operations in the same order: never use a fused
  * multiply-add, a reciprocal estimate or a reordered sum in only one of them.
+ *
+ * <p>Loops end on {@code !=}, which keeps the compiler from unrolling them: setting up an unrolled loop takes longer than
+ * a short row does.
  */
 package io.mxbridge.internal.kernel;

@@ -35,8 +35,11 @@ public class Block implements AutoCloseable {
     public final long reserveBytes(long wanted) {
         if (wanted > bytes) {
             close();
-            allocation = Memory.UNSAFE.allocateMemory(wanted + Memory.LINE);
-            address = Memory.alignUp(allocation, Memory.LINE);
+            long alignment = HugePages.alignment(wanted);
+            allocation = Memory.UNSAFE.allocateMemory(wanted + alignment);
+            address = Memory.alignUp(allocation, alignment);
+            HugePages.discard(address, wanted);
+            HugePages.advise(address, wanted);
             bytes = wanted;
             LIVE_BYTES.addAndGet(wanted);
         }
@@ -47,6 +50,7 @@ public class Block implements AutoCloseable {
     @Override
     public final void close() {
         if (allocation != 0) {
+            HugePages.discard(address, bytes);
             Memory.UNSAFE.freeMemory(allocation);
             LIVE_BYTES.addAndGet(-bytes);
             allocation = address = bytes = 0;

@@ -15,7 +15,8 @@ public final class LongArray extends Block {
         Memory.putLong(at(index), value);
     }
 
-    private long at(long index) {
+    /** The address of a value. */
+    public long at(long index) {
         assert index >= 0 && index * Long.BYTES < bytes() : index;
         return address() + index * Long.BYTES;
     }

@@ -27,10 +27,13 @@ public final class WorkspaceBlock implements AutoCloseable {
 
     /** Allocates {@code bytes} bytes that start on a cache line. */
     public WorkspaceBlock(long bytes) {
-        long padded = Memory.alignUp(bytes, Memory.LINE) + Memory.LINE;
+        long alignment = HugePages.alignment(bytes);
+        long padded = Memory.alignUp(bytes, Memory.LINE) + alignment;
         this.workspace = unregisteredWorkspace(padded);
-        this.address =
-                Memory.alignUp(workspace.alloc(padded, DataType.INT8, false).address(), Memory.LINE);
+        long start = workspace.alloc(padded, DataType.INT8, false).address();
+        this.address = Memory.alignUp(start, alignment);
+        HugePages.discard(start, padded); // ND4J has cleared it all, on small pages
+        HugePages.advise(address, bytes);
         this.bytes = bytes;
     }
 
@@ -53,8 +56,10 @@ public final class WorkspaceBlock implements AutoCloseable {
         return NdArrays.detached(() -> Nd4j.create(Nd4j.createBuffer(pointer, length, type), new long[] {length}));
     }
 
+    /** Must be called at most once. */
     @Override
     public void close() {
+        HugePages.discard(address, bytes);
         workspace.destroyWorkspace(true);
     }
 

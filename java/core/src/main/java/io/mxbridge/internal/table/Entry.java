@@ -56,9 +56,9 @@ final class Entry {
         Memory.putInt(entry + COUNT, (int) Math.min(Integer.MAX_VALUE, (long) count(entry) + occurrences));
     }
 
-    /** The steps that the table has taken since the key was last used, modulo 2^32. */
-    static long idleSteps(long entry, long step) {
-        return Integer.toUnsignedLong((int) step - Memory.getInt(entry + LAST_STEP));
+    /** 0 if the key has been used for the step to come, 1 if in the last one taken, and so on, modulo 2^32. */
+    static long age(long entry, long stepsTaken) {
+        return Integer.toUnsignedLong((int) stepsTaken + 1 - Memory.getInt(entry + LAST_STEP));
     }
 
     static void markUsed(long entry, long step) {

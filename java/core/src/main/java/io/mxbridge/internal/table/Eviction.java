@@ -18,7 +18,7 @@ final class Eviction {
 
     /** Forgets the keys, admitted or not, that have gone unused for at least this many steps. */
     void idleFor(long steps) {
-        forget(entry -> Entry.idleSteps(entry, step) >= steps);
+        forget(entry -> Entry.age(entry, step) > steps);
     }
 
     /** Keeps the rows seen most often, then most lately, then those of the smaller keys. Pending counts all go. */
@@ -73,7 +73,7 @@ final class Eviction {
     }
 
     private long disuse(long entry) {
-        return (long) (Integer.MAX_VALUE - Entry.count(entry)) << Integer.SIZE | Entry.idleSteps(entry, step);
+        return (long) (Integer.MAX_VALUE - Entry.count(entry)) << Integer.SIZE | Entry.age(entry, step);
     }
 
     private static long keyOrder(long entry) {

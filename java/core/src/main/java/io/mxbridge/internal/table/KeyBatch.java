@@ -22,7 +22,7 @@ public final class KeyBatch implements AutoCloseable {
 
     final BatchPool pool;
 
-    /** By unique: its key, its entry or 0, and the address of its row or 0. */
+    /** By unique: its key, its entry or 0, and the address of its row or {@link RowStore#NO_ROW}. */
     final LongArray keys = new LongArray();
 
     final LongArray entries = new LongArray();
@@ -32,6 +32,8 @@ public final class KeyBatch implements AutoCloseable {
     long version;
     /** Whether some key had no row, at that version. */
     boolean incomplete;
+    /** The step in which the keys were last noted as used, at that version. */
+    long usedInStep;
 
     private final IntArray uniqueAt = new IntArray();
     private final IntArray firstPosition = new IntArray();
@@ -94,23 +96,22 @@ public final class KeyBatch implements AutoCloseable {
         // Few collisions mean few mispredicted branches, which is worth the memory while it fits the cache.
         long places = capacity * (count <= 1 << 16 ? 4 : 2);
         reserve(capacity, places);
-        Memory.fill(seen.address(), places * Integer.BYTES, Byte.MAX_VALUE);
+        Memory.fill(seen.address(), places * Integer.BYTES, END);
         int shift = Long.numberOfLeadingZeros(places - 1);
         int found = 0;
         for (int position = 0; position < size; position++) {
             long key = Memory.getLong(source + (long) position * Long.BYTES);
-            // An empty place holds a huge number, so it leads here, to the next unique. New and repeated keys thus take
-            // one path, and only a collision branches.
-            keys.set(found, key);
             long place = Mix.of(key) >>> shift;
-            int unique = Math.min(seen.get(place), found);
-            while (keys.get(unique) != key) {
+            int unique;
+            while ((unique = seen.get(place)) != END && keys.get(unique) != key) {
                 place = (place + 1) & (places - 1);
-                unique = Math.min(seen.get(place), found);
             }
-            seen.set(place, unique);
+            if (unique == END) {
+                unique = found++;
+                keys.set(unique, key);
+                seen.set(place, unique);
+            }
             uniqueAt.set(position, unique);
-            found = Math.max(found, unique + 1);
         }
         uniques = found;
         linked = false;

@@ -1,16 +1,18 @@
 package io.mxbridge.internal.table;
 
 import io.mxbridge.internal.memory.LongArray;
+import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Scratch;
 import java.util.function.LongConsumer;
 
 /**
  * The off-heap map from keys to their {@link Entry entries}.
  *
  * <p>It is cut into segments that grow on their own, so growth never holds two copies of the index, nor pauses for more
- * than a 64th of it.
+ * than a sixteenth of it.
  */
 final class KeyIndex implements AutoCloseable {
-    private static final int SEGMENT_BITS = 6;
+    private static final int SEGMENT_BITS = 4;
     private static final int SEGMENTS = 1 << SEGMENT_BITS;
 
     private final Segment[] segments = new Segment[SEGMENTS];
@@ -44,10 +46,25 @@ final class KeyIndex implements AutoCloseable {
             long hash = hash(keys.get(i));
             entries.set(i, segment(hash).home(hash));
         }
-        Prefetch.lines(entries, from, to);
+        Prefetch.lines(entries.at(from), (int) (to - from), 0);
+        // One key in eight is not in its home bucket. Those are listed, so that their next misses overlap too.
+        long buckets = Scratch.address();
+        long indices = buckets + (to - from) * Long.BYTES;
+        long listed = 0;
         for (long i = from; i < to; i++) {
-            long entry = Segment.match(entries.get(i), keys.get(i));
-            entries.set(i, entry != Entry.NONE ? entry : find(keys.get(i)));
+            long bucket = entries.get(i);
+            long entry = Segment.match(bucket, keys.get(i));
+            entries.set(i, entry);
+            if (entry == Entry.NONE) {
+                Memory.putLong(buckets + listed, bucket);
+                Memory.putLong(indices + listed, i);
+                listed += Long.BYTES;
+            }
+        }
+        Prefetch.lines(buckets, (int) (listed / Long.BYTES), Memory.LINE);
+        for (long at = 0; at < listed; at += Long.BYTES) {
+            long i = Memory.getLong(indices + at);
+            entries.set(i, find(keys.get(i)));
         }
     }
 

@@ -6,6 +6,7 @@ import io.mxbridge.internal.kernel.RowMath;
 import io.mxbridge.internal.memory.FloatArray;
 import io.mxbridge.internal.memory.IntArray;
 import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Scratch;
 
 /** Pooling as a linear map: each position adds its row, times a scale, to its bag. The gradient is the transpose. */
 final class Pooling implements AutoCloseable {
@@ -42,16 +43,14 @@ final class Pooling implements AutoCloseable {
         int atOnce = Prefetch.rowsAtOnce(bytes);
         Parallel.forEach(bagCount, grain, (from, to) -> {
             Memory.fill(out + from * bytes, (to - from) * bytes, 0);
+            long rows = Scratch.address();
             int end = starts.get(to);
             for (int first = starts.get(from); first < end; first += atOnce) {
-                int last = Math.min(end, first + atOnce);
-                RowReader.prefetch(batch, first, last, 0, bytes);
-                for (int position = first; position < last; position++) {
-                    long row = batch.rows.get(batch.uniqueAt(position));
-                    if (row != 0) {
-                        long sum = out + bagAt.get(position) * bytes;
-                        math.addScaled(sum, scaleAt.get(position), row, sum, bytes);
-                    }
+                int count = Math.min(atOnce, end - first);
+                RowReader.fetch(batch, first, count, 0, bytes, rows);
+                for (int i = 0; i < count; i++) {
+                    long sum = out + bagAt.get(first + i) * bytes;
+                    math.addScaled(sum, scaleAt.get(first + i), Memory.getLong(rows + (long) i * Long.BYTES), sum, bytes);
                 }
             }
         });
@@ -62,7 +61,7 @@ final class Pooling implements AutoCloseable {
         return new Gradients(batch, bagGradients, bagCount, settings.columnBytes()) {
             @Override
             long sum(long unique, long scratch) {
-                long sum = RowReader.ZEROS;
+                long sum = RowStore.NO_ROW;
                 for (int at = batch.firstPosition(unique); at != KeyBatch.END; at = batch.nextPosition(at)) {
                     math.addScaled(sum, scaleAt.get(at), values + bagAt.get(at) * rowBytes, scratch, rowBytes);
                     sum = scratch;

@@ -1,6 +1,5 @@
 package io.mxbridge.internal.table;
 
-import io.mxbridge.internal.table.RowStore.Admission;
 import io.mxbridge.table.TableStats;
 
 /** Builds a table from the chunks of a {@link Snapshot}. Closing it before {@link #finish} discards the table. */
@@ -31,14 +30,14 @@ public final class Restore implements AutoCloseable {
         try (KeyBatch batch = table.batch(chunk.keys().address(), size)) {
             long before = store.pages.size() + store.pending;
             RowWriter.requireFinite(batch, chunk.columns(), table.settings());
-            store.admit(batch, chunk.admitted() ? Admission.ALL : Admission.NONE, false);
+            store.use(batch, chunk.admitted() ? Use.OVERWRITE : Use.RESTORE_PENDING, table.step);
             if (store.pages.size() + store.pending != before + size) {
                 throw new IllegalArgumentException("a key is stored twice, or is a padding key");
             }
-            RowWriter.write(batch, chunk.columns(), table.settings(), table.step);
+            RowWriter.write(batch, chunk.columns(), table.settings());
             for (int i = 0; i < size; i++) {
                 long lastStep = chunk.lastSteps().get(i);
-                if (chunk.counts().get(i) < 0 || lastStep < 0 || lastStep > table.step) {
+                if (chunk.counts().get(i) < 0 || lastStep < 0 || lastStep > table.step + 1) {
                     throw new IllegalArgumentException("key " + batch.key(i) + " has an impossible count or age");
                 }
                 Entry.addToCount(batch.entries.get(i), chunk.counts().get(i));

@@ -9,7 +9,7 @@ import java.util.List;
 /** Numbered rows in pages that never move. A workspace holds one page at first, and more as the table grows. */
 final class RowPages implements AutoCloseable {
     private static final long LARGEST_PAGE_BYTES = 256 << 10;
-    private static final long LARGEST_SPARE_BYTES = 64 << 20;
+    private static final long LARGEST_SPARE_BYTES = 32 << 20;
     private static final int NO_ROW = -1;
 
     private final long rowBytes;
@@ -58,7 +58,7 @@ final class RowPages implements AutoCloseable {
         if (needed == 0) {
             return;
         }
-        long ahead = Math.min(Math.min(bytes() / 16, LARGEST_SPARE_BYTES), spareBytes);
+        long ahead = Math.min(Math.min(bytes() / 4, LARGEST_SPARE_BYTES), spareBytes);
         int added = Math.toIntExact(Math.max(needed, ahead) / pageBytes());
         if (pages.length < pageCount + added) {
             pages = Arrays.copyOf(pages, Math.max(pageCount + added, 2 * pageCount));

@@ -4,12 +4,10 @@ import io.mxbridge.internal.Parallel;
 import io.mxbridge.internal.kernel.Kernels;
 import io.mxbridge.internal.kernel.RowMath;
 import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Scratch;
 
 /** Copies one column of a resolved batch's rows out, with zeros for the keys that have none. */
 final class RowReader {
-    /** A column of zeros, of any dim. It is never written. */
-    static final long ZEROS = Memory.zerosForever(TableSettings.LARGEST_DIM * Float.BYTES);
-
     private RowReader() {}
 
     /** Writes {@code bytes} for each position, from {@code offset} within its row. */
@@ -17,27 +15,20 @@ final class RowReader {
         RowMath math = Kernels.rowMath();
         int atOnce = Prefetch.rowsAtOnce(bytes);
         Parallel.forEach(batch.size(), RowStore.GRAIN, (from, to) -> {
+            long rows = Scratch.address();
             for (long first = from; first < to; first += atOnce) {
-                long last = Math.min(to, first + atOnce);
-                prefetch(batch, first, last, offset, bytes);
-                for (long position = first; position < last; position++) {
-                    math.copy(source(batch, position, offset), out + position * bytes, bytes);
-                }
+                int count = (int) Math.min(atOnce, to - first);
+                fetch(batch, first, count, offset, bytes, rows);
+                math.gather(rows, count, out + first * bytes, bytes);
             }
         });
     }
 
-    /** Fetches the rows of the positions in {@code [from, to)}. */
-    static void prefetch(KeyBatch batch, long from, long to, long offset, long bytes) {
-        int read = 0;
-        for (long position = from; position < to; position++) {
-            read += Prefetch.row(source(batch, position, offset), bytes);
+    /** Lists the address of the column for each of some positions, and brings those into the cache. */
+    static void fetch(KeyBatch batch, long first, int count, long offset, long bytes, long list) {
+        for (int i = 0; i < count; i++) {
+            Memory.putLong(list + (long) i * Long.BYTES, batch.rows.get(batch.uniqueAt(first + i)) + offset);
         }
-        Prefetch.keep(read);
-    }
-
-    private static long source(KeyBatch batch, long position, long offset) {
-        long row = batch.rows.get(batch.uniqueAt(position));
-        return row == 0 ? ZEROS : row + offset;
+        Prefetch.rows(list, count, bytes);
     }
 }

@@ -1,6 +1,7 @@
 package io.mxbridge.internal.table;
 
 import io.mxbridge.internal.Parallel;
+import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.table.TableFullException;
 import io.mxbridge.table.TableStats;
 
@@ -9,7 +10,10 @@ final class RowStore implements AutoCloseable {
     /** Keys for one thread to take at a time. */
     static final int GRAIN = 512;
 
-    private static final int KEYS_AT_ONCE = 128;
+    /** Stands in for a missing row, so that readers need no branch: zeros, as long as any row, and never written. */
+    static final long NO_ROW = Memory.zerosForever(3L * TableSettings.LARGEST_DIM * Float.BYTES);
+
+    private static final int KEYS_AT_ONCE = 256;
 
     final TableSettings settings;
     final KeyIndex index = new KeyIndex();
@@ -22,16 +26,6 @@ final class RowStore implements AutoCloseable {
     private final FreshRows freshRows;
     /** Advances whenever a key comes, goes or moves, which outdates what batches have resolved. */
     private long version;
-
-    /** Which of a batch's keys that have no row are to get one. */
-    enum Admission {
-        /** Those whose count, with this batch, reaches the threshold. The others are to be counted. */
-        BY_COUNT,
-        /** All of them. */
-        ALL,
-        /** None of them, but all are to be counted. */
-        NONE
-    }
 
     RowStore(TableSettings settings) {
         this.settings = settings;
@@ -59,46 +53,38 @@ final class RowStore implements AutoCloseable {
         return new TableStats(pages.size(), bytes(), admitted, evicted, pending);
     }
 
-    /** The address of an entry's row, or 0. */
+    /** The address of an entry's row, or {@link #NO_ROW}. */
     long row(long entry) {
         int row = entry == Entry.NONE ? Entry.PENDING : Entry.row(entry);
-        return row < 0 ? 0 : pages.address(row);
+        return row < 0 ? NO_ROW : pages.address(row);
     }
 
     /** Brings a batch's entries and rows up to date, and changes nothing in the store. */
     void resolve(KeyBatch batch) {
-        if (batch.version == version) {
-            return;
+        if (batch.version != version) {
+            resolveThen(batch, (from, to) -> {});
         }
-        batch.incomplete = false;
-        Parallel.forEach(batch.uniques(), GRAIN, (from, to) -> {
-            for (long first = from; first < to; first += KEYS_AT_ONCE) {
-                resolve(batch, first, Math.min(to, first + KEYS_AT_ONCE));
-            }
-        });
-        batch.version = version;
     }
 
     /**
-     * Resolves a linked batch, having given every key an entry, and a row if it is admitted.
+     * Resolves a batch, notes its keys as used in a step, and admits those that are due. For a lookup, it is linked.
      *
-     * @param fill whether new rows get their initial values, rather than being left for the caller to write
      * @throws TableFullException with nothing changed
      */
-    void admit(KeyBatch batch, Admission admission, boolean fill) {
-        resolve(batch);
-        if (!batch.incomplete || !makeRoom(batch, admission)) {
-            return;
+    void use(KeyBatch batch, Use use, long step) {
+        boolean admits = use != Use.UPDATE_ADMITTED;
+        if (admits && mayRefuse(batch)) {
+            resolve(batch);
+            makeRoom(batch, use);
         }
-        resolve(batch);
-        batch.incomplete = false;
-        for (int unique = 0; unique < batch.uniques(); unique++) {
-            if (batch.rows.get(unique) == 0) {
-                insert(batch, unique, admission);
-            }
+        // The update after a lookup has nothing new to note.
+        if (use == Use.LOOKUP || batch.version != version || batch.usedInStep != step) {
+            resolveThen(batch, (from, to) -> noteRows(batch, from, to, use, step));
         }
-        Parallel.forEach(batch.uniques(), GRAIN, (from, to) -> settleNewRows(batch, from, to, fill));
-        batch.version = ++version;
+        if (admits && batch.incomplete) {
+            admit(batch, use, step);
+        }
+        batch.usedInStep = step;
     }
 
     /** Makes room for exactly this many more rows. */
@@ -136,29 +122,87 @@ final class RowStore implements AutoCloseable {
         pages.close();
     }
 
-    private void resolve(KeyBatch batch, long from, long to) {
+    /** Runs {@code next} on each few keys while their entries are still in the cache. */
+    private void resolveThen(KeyBatch batch, Parallel.Body next) {
+        boolean stale = batch.version != version;
+        if (stale) {
+            batch.incomplete = false;
+            batch.usedInStep = KeyBatch.UNRESOLVED;
+        }
+        Parallel.forEach(batch.uniques(), GRAIN, (from, to) -> {
+            for (long first = from; first < to; first += KEYS_AT_ONCE) {
+                long last = Math.min(to, first + KEYS_AT_ONCE);
+                if (stale) {
+                    findRows(batch, first, last);
+                }
+                next.run(first, last);
+            }
+        });
+        batch.version = version;
+    }
+
+    private void findRows(KeyBatch batch, long from, long to) {
         index.find(batch.keys, batch.entries, from, to);
         for (long unique = from; unique < to; unique++) {
             long row = row(batch.entries.get(unique));
             batch.rows.set(unique, row);
-            if (row == 0 && !batch.incomplete) {
+            if (row == NO_ROW && !batch.incomplete) {
                 batch.incomplete = true;
             }
         }
     }
 
-    /** Allocates all that the batch will need, and says whether it needs anything. */
-    private boolean makeRoom(KeyBatch batch, Admission admission) {
+    private static void noteRows(KeyBatch batch, long from, long to, Use use, long step) {
+        for (long unique = from; unique < to; unique++) {
+            if (batch.rows.get(unique) != NO_ROW) {
+                note(batch, unique, use, step);
+            }
+        }
+    }
+
+    private static void note(KeyBatch batch, long unique, Use use, long step) {
+        long entry = batch.entries.get(unique);
+        Entry.markUsed(entry, step);
+        if (use == Use.LOOKUP) {
+            Entry.addToCount(entry, batch.occurrences(unique));
+        }
+    }
+
+    private void admit(KeyBatch batch, Use use, long step) {
+        makeRoom(batch, use);
+        resolve(batch);
+        long rowsBefore = admitted;
+        long pendingBefore = pending;
+        batch.incomplete = false;
+        for (int unique = 0; unique < batch.uniques(); unique++) {
+            if (batch.rows.get(unique) == NO_ROW) {
+                insert(batch, unique, use);
+                note(batch, unique, use, step);
+            }
+        }
+        if (admitted != rowsBefore || pending != pendingBefore) {
+            batch.version = ++version;
+            Parallel.forEach(batch.uniques(), GRAIN, (from, to) -> settleNewRows(batch, from, to, use != Use.OVERWRITE));
+        }
+    }
+
+    private boolean mayRefuse(KeyBatch batch) {
+        return settings.maxBytes() != TableSettings.NO_CAP || batch.uniques() > Integer.MAX_VALUE - pages.size();
+    }
+
+    /** Allocates all that a resolved batch will need. */
+    private void makeRoom(KeyBatch batch, Use use) {
+        if (!batch.incomplete) {
+            return;
+        }
         KeyIndex.Reservation newKeys = index.new Reservation();
         long newRows = 0;
-        boolean anyNewKey = false;
         for (int unique = 0; unique < batch.uniques(); unique++) {
-            if (batch.rows.get(unique) == 0) {
+            if (batch.rows.get(unique) == NO_ROW) {
                 if (batch.entries.get(unique) == Entry.NONE) {
                     newKeys.add(batch.key(unique));
-                    anyNewKey = true;
                 }
-                newRows += getsRow(batch, unique, admission) ? 1 : 0;
+                newRows += getsRow(batch, unique, use) ? 1 : 0;
             }
         }
         long indexBytes = newKeys.bytes();
@@ -168,7 +212,6 @@ final class RowStore implements AutoCloseable {
             version++;
             newKeys.make();
         }
-        return anyNewKey || newRows > 0;
     }
 
     /** Returns the bytes that would be left under the cap. */
@@ -184,23 +227,25 @@ final class RowStore implements AutoCloseable {
         return settings.maxBytes() - needed;
     }
 
-    private boolean getsRow(KeyBatch batch, int unique, Admission admission) {
+    private boolean getsRow(KeyBatch batch, int unique, Use use) {
         long entry = batch.entries.get(unique);
         if (entry != Entry.NONE && Entry.row(entry) == Entry.PADDING) {
             return false;
         }
+        if (use != Use.LOOKUP) {
+            return use != Use.RESTORE_PENDING;
+        }
         long earlier = entry == Entry.NONE ? 0 : Entry.count(entry);
-        return admission == Admission.ALL
-                || admission == Admission.BY_COUNT && earlier + batch.occurrences(unique) >= settings.accessThreshold();
+        return earlier + batch.occurrences(unique) >= settings.accessThreshold();
     }
 
     /** A new row's address is noted with a minus sign, until {@link #settleNewRows} has seen it. */
-    private void insert(KeyBatch batch, int unique, Admission admission) {
+    private void insert(KeyBatch batch, int unique, Use use) {
         if (batch.entries.get(unique) == Entry.NONE) {
             batch.entries.set(unique, index.insert(batch.key(unique)));
             pending++;
         }
-        if (getsRow(batch, unique, admission)) {
+        if (getsRow(batch, unique, use)) {
             int row = pages.allocate();
             Entry.setRow(batch.entries.get(unique), row);
             batch.rows.set(unique, -pages.address(row));

@@ -29,16 +29,14 @@ final class RowWriter {
         }
     }
 
-    static void write(KeyBatch batch, long[] columns, TableSettings settings, long step) {
+    static void write(KeyBatch batch, long[] columns, TableSettings settings) {
         RowMath math = Kernels.rowMath();
         long bytes = settings.columnBytes();
         for (int position = 0; position < batch.size(); position++) {
-            int unique = batch.uniqueAt(position);
-            long row = batch.rows.get(unique);
-            if (row == 0) {
+            long row = batch.rows.get(batch.uniqueAt(position));
+            if (row == RowStore.NO_ROW) {
                 continue; // a padding key
             }
-            Entry.markUsed(batch.entries.get(unique), step);
             for (int column = 0; column < columns.length; column++) {
                 if (columns[column] != 0) {
                     math.copy(columns[column] + position * bytes, row + column * bytes, bytes);

@@ -126,8 +126,10 @@ final class Segment implements AutoCloseable {
     }
 
     private void resize(long newBuckets) {
-        Block larger = new Block(newBuckets * Memory.LINE);
+        // One line more, since the line after any bucket may be prefetched.
+        Block larger = new Block((newBuckets + 1) * Memory.LINE);
         Memory.fill(larger.address(), larger.bytes(), 0);
+        long oldBuckets = buckets;
         try (Block old = memory) {
             memory = larger;
             start = larger.address();
@@ -136,7 +138,7 @@ final class Segment implements AutoCloseable {
             // hash.
             salt = Mix.of(newBuckets) | 1;
             size = 0;
-            forEach(old.address(), old.bytes() / Memory.LINE, entry -> {
+            forEach(old.address(), oldBuckets, entry -> {
                 long key = Entry.key(entry);
                 Entry.copyState(entry, insert(key, KeyIndex.hash(key)));
             });

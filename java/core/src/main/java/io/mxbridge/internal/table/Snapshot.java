@@ -111,7 +111,7 @@ public final class Snapshot implements AutoCloseable {
                 return;
             }
             chunk.keys().set(size, Entry.key(entry));
-            chunk.lastSteps().set(size, step - Entry.idleSteps(entry, step));
+            chunk.lastSteps().set(size, step + 1 - Entry.age(entry, step));
             chunk.counts().set(size, Entry.count(entry));
             rows.set(size, store.row(entry));
             if (++size == chunk.capacity()) {
@@ -134,7 +134,7 @@ public final class Snapshot implements AutoCloseable {
             int atOnce = Prefetch.rowsAtOnce(columns.length * bytes);
             for (int i = 0; i < size; i++) {
                 if (i % atOnce == 0) {
-                    Prefetch.lines(rows, i, Math.min(size, i + atOnce));
+                    Prefetch.rows(rows.at(i), Math.min(atOnce, size - i), columns.length * bytes);
                 }
                 for (int column = 0; column < columns.length; column++) {
                     math.copy(rows.get(i) + column * bytes, columns[column] + i * bytes, bytes);

@@ -13,17 +13,14 @@ final class SparseStep {
     private final Kernel kernel;
     private final long columnBytes;
     private final long rowBytes;
-    private final long step;
     private final AtomicLong firstDiverged = new AtomicLong(Long.MAX_VALUE);
 
-    /** {@code step} is the table's once this one has been taken. */
-    SparseStep(Gradients gradients, Kernel kernel, TableSettings settings, long step) {
+    SparseStep(Gradients gradients, Kernel kernel, TableSettings settings) {
         this.batch = gradients.batch;
         this.gradients = gradients;
         this.kernel = kernel;
         this.columnBytes = settings.columnBytes();
         this.rowBytes = settings.rowBytes();
-        this.step = step;
     }
 
     /** Takes the step, and returns the first key that had a value held back. */
@@ -33,7 +30,7 @@ final class SparseStep {
             long scratch = Scratch.address();
             for (long first = from; first < to; first += atOnce) {
                 long last = Math.min(to, first + atOnce);
-                prefetch(first, last);
+                Prefetch.rows(batch.rows.at(first), (int) (last - first), rowBytes);
                 update(first, last, scratch);
             }
         });
@@ -41,22 +38,10 @@ final class SparseStep {
         return unique == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(batch.key(unique));
     }
 
-    private void prefetch(long from, long to) {
-        int read = 0;
-        for (long unique = from; unique < to; unique++) {
-            long row = batch.rows.get(unique);
-            if (row != 0) {
-                read += Prefetch.row(row, rowBytes);
-                Entry.markUsed(batch.entries.get(unique), step);
-            }
-        }
-        Prefetch.keep(read);
-    }
-
     private void update(long from, long to, long scratch) {
         for (long unique = from; unique < to; unique++) {
             long row = batch.rows.get(unique);
-            if (row == 0) {
+            if (row == RowStore.NO_ROW) {
                 continue;
             }
             long gradient = gradients.sum(unique, scratch);

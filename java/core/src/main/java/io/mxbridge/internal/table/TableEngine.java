@@ -1,11 +1,9 @@
 package io.mxbridge.internal.table;
 
-import io.mxbridge.internal.Parallel;
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.kernel.Kernel;
 import io.mxbridge.internal.kernel.Kernels;
 import io.mxbridge.internal.memory.WorkspaceBlock;
-import io.mxbridge.internal.table.RowStore.Admission;
 import io.mxbridge.table.DivergenceException;
 import io.mxbridge.table.TableStats;
 import java.lang.ref.Cleaner;
@@ -64,7 +62,7 @@ public final class TableEngine implements AutoCloseable {
     }
 
     public boolean contains(long key) {
-        return reading(() -> store.row(store.index.find(key)) != 0);
+        return rowAddress(key) != 0;
     }
 
     /** The workspaces that hold the rows. */
@@ -74,7 +72,8 @@ public final class TableEngine implements AutoCloseable {
 
     /** Where a key's row lies, or 0. It stays there until the key is evicted or the table closes. */
     public long rowAddress(long key) {
-        return reading(() -> store.row(store.index.find(key)));
+        long row = reading(() -> store.row(store.index.find(key)));
+        return row == RowStore.NO_ROW ? 0 : row;
     }
 
     /** De-duplicates {@code count} keys, for any number of operations on this table. The caller closes the batch. */
@@ -136,8 +135,8 @@ public final class TableEngine implements AutoCloseable {
         requireOwn(batch);
         RowWriter.requireFinite(batch, columns, settings);
         changing(() -> {
-            store.admit(batch, Admission.ALL, RowWriter.leavesAny(columns));
-            RowWriter.write(batch, columns, settings, step);
+            store.use(batch, RowWriter.leavesAny(columns) ? Use.INSERT : Use.OVERWRITE, step + 1);
+            RowWriter.write(batch, columns, settings);
         });
     }
 
@@ -205,19 +204,9 @@ public final class TableEngine implements AutoCloseable {
         }
         batch.link();
         changing(() -> {
-            store.admit(batch, Admission.BY_COUNT, true);
-            Parallel.forEach(batch.uniques(), RowStore.GRAIN, (from, to) -> count(batch, from, to));
+            store.use(batch, Use.LOOKUP, step + 1);
             read.run();
         });
-    }
-
-    private void count(KeyBatch batch, long from, long to) {
-        long now = step;
-        for (long unique = from; unique < to; unique++) {
-            long entry = batch.entries.get(unique);
-            Entry.addToCount(entry, batch.occurrences(unique));
-            Entry.markUsed(entry, now);
-        }
     }
 
     private void apply(Gradients gradients, DoubleSupplier learningRate) {
@@ -228,12 +217,8 @@ public final class TableEngine implements AutoCloseable {
             double rate = learningRate.getAsDouble();
             requireOpen(); // a schedule is a user's code, and may have closed the table
             Kernel kernel = Kernels.of(settings.optimizer().rule(rate, step + 1), DataType.FLOAT, Kernel.Mode.CHECKED);
-            if (settings.accessThreshold() == 1) {
-                store.admit(batch, Admission.ALL, true);
-            } else {
-                store.resolve(batch);
-            }
-            OptionalLong diverged = new SparseStep(gradients, kernel, settings, step + 1).run();
+            store.use(batch, settings.accessThreshold() == 1 ? Use.INSERT : Use.UPDATE_ADMITTED, step + 1);
+            OptionalLong diverged = new SparseStep(gradients, kernel, settings).run();
             step++;
             if (diverged.isPresent()) {
                 throw new DivergenceException("key " + diverged.getAsLong() + " of " + settings.label()

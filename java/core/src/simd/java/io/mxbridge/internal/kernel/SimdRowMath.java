@@ -3,6 +3,7 @@ package io.mxbridge.internal.kernel;
 import static io.mxbridge.internal.kernel.f32.Lanes.BYTES;
 import static io.mxbridge.internal.kernel.f32.Lanes.load;
 import static io.mxbridge.internal.kernel.f32.Lanes.store;
+import static io.mxbridge.internal.kernel.f32.Lanes.whole;
 
 import jdk.incubator.vector.IntVector;
 import jdk.incubator.vector.VectorOperators;
@@ -21,35 +22,41 @@ final class SimdRowMath extends RowMath {
     @Override
     public void copy(long from, long to, long bytes) {
         long at = 0;
-        for (; at + BYTES <= bytes; at += BYTES) {
+        for (long end = whole(bytes); at != end; at += BYTES) {
             store(to + at, load(from + at));
         }
-        super.copy(from + at, to + at, bytes - at);
+        if (at != bytes) {
+super.copy(from + at, to + at, bytes - at);
+}
     }
 
     @Override
     public void add(long left, long right, long to, long bytes) {
         long at = 0;
-        for (; at + BYTES <= bytes; at += BYTES) {
+        for (long end = whole(bytes); at != end; at += BYTES) {
             store(to + at, load(left + at).add(load(right + at)));
         }
-        super.add(left + at, right + at, to + at, bytes - at);
+        if (at != bytes) {
+super.add(left + at, right + at, to + at, bytes - at);
+}
     }
 
     @Override
     public void addScaled(long left, float scale, long right, long to, long bytes) {
         long at = 0;
-        for (; at + BYTES <= bytes; at += BYTES) {
+        for (long end = whole(bytes); at != end; at += BYTES) {
             store(to + at, load(left + at).add(load(right + at).mul(scale)));
         }
-        super.addScaled(left + at, scale, right + at, to + at, bytes - at);
+        if (at != bytes) {
+super.addScaled(left + at, scale, right + at, to + at, bytes - at);
+}
     }
 
     @Override
     public float largestMagnitude(long values, long bytes) {
         IntVector largest = IntVector.zero(INTS);
         long at = 0;
-        for (; at + BYTES <= bytes; at += BYTES) {
+        for (long end = whole(bytes); at != end; at += BYTES) {
             largest = largest.max(load(values + at).abs().reinterpretAsInts());
         }
         float head = Float.intBitsToFloat(largest.reduceLanes(VectorOperators.MAX));

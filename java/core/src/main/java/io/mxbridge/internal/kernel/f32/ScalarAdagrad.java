@@ -19,7 +19,7 @@ public class ScalarAdagrad extends ScalarKernel {
     @Override
     public boolean apply(long weights, long gradient, long accumulator, long unused, long bytes) {
         boolean finite = true;
-        for (long at = 0; at < bytes; at += Float.BYTES) {
+        for (long at = 0; at != bytes; at += Float.BYTES) {
             float g = getFloat(gradient + at);
             float a = getFloat(accumulator + at) + g * g;
             if (deliver(weights + at, gradient + at, g * rate / sqrt(a + epsilon), a, 0)) {

@@ -27,7 +27,7 @@ public class ScalarAdam extends ScalarKernel {
     @Override
     public boolean apply(long weights, long gradient, long momentum, long velocity, long bytes) {
         boolean finite = true;
-        for (long at = 0; at < bytes; at += Float.BYTES) {
+        for (long at = 0; at != bytes; at += Float.BYTES) {
             float g = getFloat(gradient + at);
             float m = getFloat(momentum + at) * beta1 + g * oneMinusBeta1;
             float v = getFloat(velocity + at) * beta2 + g * g * oneMinusBeta2;

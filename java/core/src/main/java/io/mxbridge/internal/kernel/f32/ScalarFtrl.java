@@ -27,7 +27,7 @@ public class ScalarFtrl extends ScalarKernel {
     @Override
     public boolean apply(long weights, long gradient, long accum, long linear, long bytes) {
         boolean finite = true;
-        for (long at = 0; at < bytes; at += Float.BYTES) {
+        for (long at = 0; at != bytes; at += Float.BYTES) {
             float g = getFloat(gradient + at);
             float w = getFloat(weights + at);
             float z = getFloat(linear + at);

@@ -18,7 +18,7 @@ public class ScalarSgd extends ScalarKernel {
     @Override
     public boolean apply(long weights, long gradient, long unused, long alsoUnused, long bytes) {
         boolean finite = true;
-        for (long at = 0; at < bytes; at += Float.BYTES) {
+        for (long at = 0; at != bytes; at += Float.BYTES) {
             float g = getFloat(gradient + at);
             float update = decay == 0 ? g * rate : (g + getFloat(weights + at) * decay) * rate;
             finite &= deliver(weights + at, gradient + at, update, 0, 0);

@@ -16,14 +16,21 @@ public final class Lanes {
     public static final VectorSpecies<Float> SPECIES = VectorSpecies.of(float.class, Regions.SHAPE);
     public static final int BYTES = SPECIES.vectorByteSize();
 
+    private static final Class<? extends FloatVector> EXACT_TYPE = SPECIES.vectorType().asSubclass(FloatVector.class);
     private static final MethodHandle LOAD = Regions.loader(FloatVector.class, SPECIES);
-    private static final MethodHandle STORE = Regions.storer(FloatVector.class);
+    private static final MethodHandle STORE = Regions.storer(FloatVector.class, SPECIES);
 
     private Lanes() {}
 
+    /** The bytes that fill whole vectors. */
+    public static long whole(long bytes) {
+        return bytes & -BYTES;
+    }
+
     public static FloatVector load(long address) {
         try {
-            return (FloatVector) LOAD.invokeExact(address);
+            // The handle may be inlined late. Until then only this cast tells the compiler which methods come next.
+            return EXACT_TYPE.cast((FloatVector) LOAD.invokeExact(address));
         } catch (Throwable e) {
             throw unchecked(e);
         }

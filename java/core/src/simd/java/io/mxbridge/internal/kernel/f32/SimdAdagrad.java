@@ -15,7 +15,7 @@ public final class SimdAdagrad extends ScalarAdagrad {
     @Override
     public boolean apply(long weights, long gradient, long accumulator, long unused, long bytes) {
         long at = 0;
-        for (; at + Lanes.BYTES <= bytes; at += Lanes.BYTES) {
+        for (long end = Lanes.whole(bytes); at != end; at += Lanes.BYTES) {
             FloatVector g = load(gradient + at);
             FloatVector a = load(accumulator + at).add(g.mul(g));
             FloatVector update = g.mul(rate).div(a.add(epsilon).sqrt());

@@ -15,7 +15,7 @@ public final class SimdAdam extends ScalarAdam {
     @Override
     public boolean apply(long weights, long gradient, long momentum, long velocity, long bytes) {
         long at = 0;
-        for (; at + Lanes.BYTES <= bytes; at += Lanes.BYTES) {
+        for (long end = Lanes.whole(bytes); at != end; at += Lanes.BYTES) {
             FloatVector g = load(gradient + at);
             FloatVector m = load(momentum + at).mul(beta1).add(g.mul(oneMinusBeta1));
             FloatVector v = load(velocity + at).mul(beta2).add(g.mul(g).mul(oneMinusBeta2));

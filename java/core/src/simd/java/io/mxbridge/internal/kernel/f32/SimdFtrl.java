@@ -17,7 +17,7 @@ public final class SimdFtrl extends ScalarFtrl {
         // No vector power gives the bits of the scalar one, apart from the usual square root.
         long vectorBytes = frozen || exponent != 0.5 ? 0 : bytes;
         long at = 0;
-        for (; at + Lanes.BYTES <= vectorBytes; at += Lanes.BYTES) {
+        for (long end = Lanes.whole(vectorBytes); at != end; at += Lanes.BYTES) {
             FloatVector g = load(gradient + at);
             FloatVector w = load(weights + at);
             FloatVector before = load(accum + at);

@@ -15,7 +15,7 @@ public final class SimdSgd extends ScalarSgd {
     @Override
     public boolean apply(long weights, long gradient, long unused, long alsoUnused, long bytes) {
         long at = 0;
-        for (; at + Lanes.BYTES <= bytes; at += Lanes.BYTES) {
+        for (long end = Lanes.whole(bytes); at != end; at += Lanes.BYTES) {
             FloatVector g = load(gradient + at);
             if (inPlace) {
                 FloatVector w = load(weights + at);
