@@ -50,7 +50,8 @@ final class Pooling implements AutoCloseable {
                 RowReader.fetch(batch, first, count, 0, bytes, rows);
                 for (int i = 0; i < count; i++) {
                     long sum = out + bagAt.get(first + i) * bytes;
-                    math.addScaled(sum, scaleAt.get(first + i), Memory.getLong(rows + (long) i * Long.BYTES), sum, bytes);
+                    math.addScaled(
+                            sum, scaleAt.get(first + i), Memory.getLong(rows + (long) i * Long.BYTES), sum, bytes);
                 }
             }
         });

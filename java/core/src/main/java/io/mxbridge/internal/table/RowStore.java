@@ -182,7 +182,8 @@ final class RowStore implements AutoCloseable {
         }
         if (admitted != rowsBefore || pending != pendingBefore) {
             batch.version = ++version;
-            Parallel.forEach(batch.uniques(), GRAIN, (from, to) -> settleNewRows(batch, from, to, use != Use.OVERWRITE));
+            Parallel.forEach(
+                    batch.uniques(), GRAIN, (from, to) -> settleNewRows(batch, from, to, use != Use.OVERWRITE));
         }
     }
 

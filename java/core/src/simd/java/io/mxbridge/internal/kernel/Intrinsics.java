@@ -38,7 +38,8 @@ final class Intrinsics {
         MethodHandle load = intrinsic("load", species);
         Object fallback = fallback(load, dropArguments(unwrapping(checked), 1, int.class, Object.class));
         MethodHandle both = filterArguments(insertArguments(load, 2, 0, species, fallback), 1, wrap());
-        return permuteArguments(both, methodType(Object.class, long.class), 0, 0).asType(checked.type());
+        return permuteArguments(both, methodType(Object.class, long.class), 0, 0)
+                .asType(checked.type());
     }
 
     /** Wraps {@code store(vector type, element type, length, base, offset, vector, container, index, fallback)}. */
@@ -51,7 +52,8 @@ final class Intrinsics {
                 .asType(methodType(species.vectorType(), species.vectorType()))
                 .asType(methodType(store.type().parameterType(1), checked.type().parameterType(1)));
         MethodHandle both = filterArguments(insertArguments(store, 3, 0, fallback), 1, exact, wrap());
-        return permuteArguments(both, both.type().dropParameterTypes(2, 3), 0, 1, 0).asType(checked.type());
+        return permuteArguments(both, both.type().dropParameterTypes(2, 3), 0, 1, 0)
+                .asType(checked.type());
     }
 
     /** The intrinsic with its first four arguments given. A null base makes the offset an address. */

@@ -26,8 +26,8 @@ final class SimdRowMath extends RowMath {
             store(to + at, load(from + at));
         }
         if (at != bytes) {
-super.copy(from + at, to + at, bytes - at);
-}
+            super.copy(from + at, to + at, bytes - at);
+        }
     }
 
     @Override
@@ -37,8 +37,8 @@ super.copy(from + at, to + at, bytes - at);
             store(to + at, load(left + at).add(load(right + at)));
         }
         if (at != bytes) {
-super.add(left + at, right + at, to + at, bytes - at);
-}
+            super.add(left + at, right + at, to + at, bytes - at);
+        }
     }
 
     @Override
@@ -48,8 +48,8 @@ super.add(left + at, right + at, to + at, bytes - at);
             store(to + at, load(left + at).add(load(right + at).mul(scale)));
         }
         if (at != bytes) {
-super.addScaled(left + at, scale, right + at, to + at, bytes - at);
-}
+            super.addScaled(left + at, scale, right + at, to + at, bytes - at);
+        }
     }
 
     @Override

@@ -16,7 +16,8 @@ public final class Lanes {
     public static final VectorSpecies<Float> SPECIES = VectorSpecies.of(float.class, Regions.SHAPE);
     public static final int BYTES = SPECIES.vectorByteSize();
 
-    private static final Class<? extends FloatVector> EXACT_TYPE = SPECIES.vectorType().asSubclass(FloatVector.class);
+    private static final Class<? extends FloatVector> EXACT_TYPE =
+            SPECIES.vectorType().asSubclass(FloatVector.class);
     private static final MethodHandle LOAD = Regions.loader(FloatVector.class, SPECIES);
     private static final MethodHandle STORE = Regions.storer(FloatVector.class, SPECIES);
 
