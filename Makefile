@@ -1,18 +1,26 @@
 # Each target does its own set-up, given Python, a JDK and make.
+#
+#   make test TEST_JAVA_HOME=/path/to/jdk   tests on that JDK; the build and Spark stay on 17
+#   make test OLDEST=1 PYTHON=python3.10    tests with the oldest packages that pyproject.toml allows
 
 PYTHON ?= python3
-VENV ?= .venv
+VENV ?= $(if $(OLDEST),.venv-oldest,.venv)
+TEST_JAVA_HOME ?= $(JAVA_HOME)
 BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
+LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
 
-.PHONY: demo test bench-spark lint format jars publish clean
+.PHONY: demo test test-install bench-spark lint format jars dist publish clean
 
 demo: $(VENV)/.has-examples jars
 	$(BIN)/python examples/movielens.py
 
 test: $(VENV)/.has-test jars
-	$(RUN_GRADLE) test
-	$(BIN)/python -m pytest -q
+	$(RUN_GRADLE) test $(if $(TEST_JAVA_HOME),"-PtestJavaHome=$(TEST_JAVA_HOME)")
+	$(if $(TEST_JAVA_HOME),JAVA_HOME="$(TEST_JAVA_HOME)") $(BIN)/python -m pytest -q
+
+test-install: $(VENV)/.has-test dist
+	$(BIN)/python -m pytest -q -m install tests/release
 
 bench-spark: $(VENV)/.has-spark $(VENV)/.has-plot jars
 	$(BIN)/python benchmarks/spark_stragglers.py
@@ -21,7 +29,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(RUN_GRADLE) checkFormat testClasses javadoc
+	$(RUN_GRADLE) checkFormat testClasses lintSimd javadoc
 
 format: $(VENV)/.has-lint
 	$(BIN)/ruff check --fix-only --quiet .
@@ -30,6 +38,11 @@ format: $(VENV)/.has-lint
 
 jars: $(VENV)/.has-tools
 	$(RUN_GRADLE) stageJars
+
+# The wheel is built from the sdist, which proves that the sdist is whole.
+dist: $(VENV)/.has-dist
+	rm -rf dist
+	$(BIN)/python -m build
 
 publish: $(VENV)/.has-tools
 	$(RUN_GRADLE) publishToMavenLocal
@@ -43,5 +56,5 @@ $(VENV)/.has-tools:
 	touch $@
 
 $(VENV)/.has-%: pyproject.toml | $(VENV)/.has-tools
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	$(BIN)/python -m pip install --quiet --editable ".[$*]" $(if $(OLDEST),$(LOWER_BOUNDS))
 	touch $@

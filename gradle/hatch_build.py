@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import platform
 import subprocess
 import sys
 import sysconfig
@@ -19,6 +20,7 @@ class StageJars(BuildHookInterface[BuilderConfig]):
         """Called by Hatch before it collects the wheel's files."""
         script = Path(self.root, "gradle", "run_gradle.py")
         subprocess.run([sys.executable, script, "--no-daemon", "stageJars"], check=True)
-        platform = sysconfig.get_platform().replace("-", "_").replace(".", "_")
-        build_data["tag"] = f"py3-none-{platform}"
+        # A universal Python on macOS names both processors, and the jars serve one.
+        system = sysconfig.get_platform().replace("universal2", platform.machine())
+        build_data["tag"] = "py3-none-" + system.replace("-", "_").replace(".", "_")
         build_data["pure_python"] = False

@@ -1,15 +1,13 @@
 import os
 import re
-import runpy
 import shutil
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-GRADLE = runpy.run_path(str(ROOT / "gradle" / "run_gradle.py"))
+import toolchain
+from run_gradle import ROOT, run_gradle
 
 
 def run(*command, cwd=None, env=os.environ):
@@ -45,7 +43,7 @@ def repository():
     folder = ROOT / "build" / "maven"
     shutil.rmtree(folder / "io" / "mxbridge", ignore_errors=True)
     flag = f"-Dmaven.repo.local={folder}"
-    assert GRADLE["run_gradle"](flag, ":core:publishToMavenLocal", ":dl4j:publishToMavenLocal") == 0
+    assert run_gradle(flag, ":core:publishToMavenLocal", ":dl4j:publishToMavenLocal") == 0
     return flag
 
 
@@ -54,16 +52,14 @@ def test_the_java_project_builds_on_the_published_jars_and_learns(tool, reposito
     project = tmp_path / "project"
     shutil.copytree(ROOT / "examples" / "java-dl4j", project, ignore=shutil.ignore_patterns("build", "target", ".*"))
     shutil.copy(ROOT / "gradle.properties", project)  # the same JVM flags, so that the running daemon serves
-    environment = {**os.environ, "JAVA_HOME": str(GRADLE["_jdk"]())}
     native = next((ROOT / "python" / "mxbridge" / "_jars").glob("javacpp-*-*.jar"))
     platform = native.stem.split("-", 2)[2]
     if tool == "gradle":
-        command = [GRADLE["_gradle"](environment), "--quiet", f"-Pplatform={platform}", "run"]
+        command = [toolchain.gradle(), "--quiet", f"-Pplatform={platform}", "run"]
     else:
-        maven = shutil.which("mvn") or GRADLE["_find"](GRADLE["_from_conda_forge"]("maven", "3.9", alone=True), "mvn")
-        command = [maven, "--batch-mode", "--quiet", f"-Dplatform={platform}", "compile", "exec:exec"]
+        command = [toolchain.maven(), "--batch-mode", "--quiet", f"-Dplatform={platform}", "compile", "exec:exec"]
 
-    printed = run(*command, repository, cwd=project, env=environment)
+    printed = run(*command, repository, cwd=project, env=toolchain.environment())
     found = re.search(r"1100 rows: accuracy ([\d.]+)", printed)
     assert found, printed
     assert float(found[1]) > 0.95
