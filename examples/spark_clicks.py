@@ -21,7 +21,7 @@ def clicks(spark: SparkSession, first: int, last: int) -> DataFrame:
     )
 
 
-def show(step: mxbridge.spark.Step) -> None:
+def show(step: mxbridge.spark.StepReport) -> None:
     if step.step % 10 == 0:
         print(f"step {step.step:2}: loss {step.loss:.3f}, from workers {step.responders} in {step.waited:.2f} s")
 

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mxbridge._buffers import as_numpy, is_arrow
-from mxbridge._checks import flag, integer, wrong_type
+from mxbridge._checks import at_least, flag, wrong_type
 
 
 class Batches(Iterator[list[Any]]):
@@ -48,9 +48,9 @@ def batch_generator(
     rows = len(arrays[0])
     if rows == 0:
         raise ValueError("data has no rows")
-    size = min(rows, _at_least(1, batch_size, "batch_size"))
+    size = min(rows, at_least(1, batch_size, "batch_size"))
     starts = range(0, rows - size + 1 if flag(drop_last, "drop_last") else rows, size)
-    passes = None if epochs is None else _at_least(0, epochs, "epochs")
+    passes = None if epochs is None else at_least(0, epochs, "epochs")
     random = _random(seed) if flag(shuffle, "shuffle") else None
 
     def batches() -> Iterator[list[Any]]:
@@ -70,14 +70,8 @@ def shuffle_aligned_list(data: Sequence[Any], *, seed: int | None = None) -> lis
     return [_select(array, order) for array in arrays]
 
 
-def _at_least(least: int, value: object, name: str) -> int:
-    if (number := integer(value, name)) < least:
-        raise ValueError(f"{name} must be at least {least}, got {number}")
-    return number
-
-
 def _random(seed: int | None) -> np.random.Generator:
-    return np.random.default_rng(None if seed is None else _at_least(0, seed, "seed"))
+    return np.random.default_rng(None if seed is None else at_least(0, seed, "seed"))
 
 
 def _aligned(data: object) -> list[Any]:

@@ -36,6 +36,13 @@ def integer(value: object, name: str, bits: int = 64) -> int:
     return int(value)
 
 
+def at_least(least: int, value: object, name: str) -> int:
+    """An integer with a lower bound, for the few counts that never reach Java."""
+    if (number := integer(value, name)) < least:
+        raise ValueError(f"{name} must be at least {least}, got {number}")
+    return number
+
+
 def flag(value: object, name: str) -> bool:
     """``True`` or ``False``, and nothing that is merely truthy."""
     if not isinstance(value, bool | np.bool_):

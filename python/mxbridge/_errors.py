@@ -1,4 +1,6 @@
-"""The exceptions that users catch by name."""
+"""The exceptions that users catch by name, and the Python types of Java's."""
+
+from typing import Any
 
 
 class DivergenceError(ArithmeticError):
@@ -14,3 +16,33 @@ class TableFullError(MemoryError):
 
 class JvmError(RuntimeError):
     """The JVM is missing, too old, or cannot be used from this process. The message gives the fix."""
+
+
+# The first of an exception's Java classes that is listed here decides. Any other is a fault, and keeps its trace.
+_PYTHON_ERRORS: dict[str, type[BaseException]] = {
+    "io.mxbridge.table.DivergenceException": DivergenceError,
+    "io.mxbridge.table.TableFullException": TableFullError,
+    "io.mxbridge.table.InvalidFileException": ValueError,
+    "java.lang.IllegalArgumentException": ValueError,
+    "java.lang.IllegalStateException": ValueError,
+    "org.deeplearning4j.exception.DL4JInvalidConfigException": ValueError,
+    "org.deeplearning4j.exception.DL4JInvalidInputException": ValueError,
+    "java.lang.OutOfMemoryError": MemoryError,
+    "io.mxbridge.coding.runner.DeadlineException": TimeoutError,
+    "java.util.concurrent.TimeoutException": TimeoutError,
+    "java.nio.file.NoSuchFileException": FileNotFoundError,
+    "java.nio.file.AccessDeniedException": PermissionError,
+    "java.io.IOException": OSError,
+}
+
+
+def python_error(error: Any) -> BaseException | None:
+    """What to raise for a Java exception, be it JPype's or Py4J's, or None if it is not a user's mistake."""
+    if str(error.getClass().getName()) == "java.io.UncheckedIOException":
+        error = error.getCause()
+    kind = error.getClass()
+    while kind is not None:
+        if python_type := _PYTHON_ERRORS.get(str(kind.getName())):
+            return python_type(str(error.getMessage()))
+        kind = kind.getSuperclass()
+    return None

@@ -19,28 +19,10 @@ from typing import Any
 import jpype
 import jpype.config
 
-from mxbridge._errors import DivergenceError, JvmError, TableFullError
+from mxbridge._errors import JvmError, python_error
 from mxbridge._runtime import find_runtime
 
 JARS = Path(__file__).parent / "_jars"
-
-# The first of an exception's Java classes that is listed here decides. Any other is a fault, and keeps its trace.
-_PYTHON_ERRORS: dict[str, type[BaseException]] = {
-    "io.mxbridge.table.DivergenceException": DivergenceError,
-    "io.mxbridge.coding.solver.DivergedException": DivergenceError,
-    "io.mxbridge.table.TableFullException": TableFullError,
-    "io.mxbridge.table.InvalidFileException": ValueError,
-    "java.lang.IllegalArgumentException": ValueError,
-    "java.lang.IllegalStateException": ValueError,
-    "org.deeplearning4j.exception.DL4JInvalidConfigException": ValueError,
-    "org.deeplearning4j.exception.DL4JInvalidInputException": ValueError,
-    "java.lang.OutOfMemoryError": MemoryError,
-    "io.mxbridge.coding.runner.DeadlineException": TimeoutError,
-    "java.util.concurrent.TimeoutException": TimeoutError,
-    "java.nio.file.NoSuchFileException": FileNotFoundError,
-    "java.nio.file.AccessDeniedException": PermissionError,
-    "java.io.IOException": OSError,
-}
 
 _starting = threading.RLock()
 _ready = False
@@ -68,7 +50,7 @@ def start_jvm(*jvm_args: str, classpath: Iterable[str | os.PathLike[str]] = (), 
     with _starting, calling:
         if jvm_args and jpype.isJVMStarted():
             raise JvmError("the JVM is already running, so it cannot take flags: call start_jvm before any other use")
-        for path in extra if _ready else [*_jars(), *extra]:
+        for path in extra if _ready else [*bundled_jars(), *extra]:
             jpype.addClassPath(path)
         if not jpype.isJVMStarted():
             _launch(jvm_args)
@@ -141,25 +123,15 @@ class _Calling:
             return
         if _ready and not jpype.isJVMStarted():
             raise _stopped() from None
-        if isinstance(error, jpype.JException) and (translated := _translate(error)) is not None:
+        if isinstance(error, jpype.JException) and (translated := python_error(error)) is not None:
             raise translated from None
 
 
 calling = _Calling()
 
 
-def _translate(error: Any) -> BaseException | None:
-    if isinstance(error, java_class("java.io.UncheckedIOException")):
-        error = error.getCause()
-    kind = error.getClass()
-    while kind is not None:
-        if python_type := _PYTHON_ERRORS.get(str(kind.getName())):
-            return python_type(str(error.getMessage()))
-        kind = kind.getSuperclass()
-    return None
-
-
-def _jars() -> list[Path]:
+def bundled_jars() -> list[Path]:
+    """The jars that the package carries."""
     jars = sorted(JARS.glob("*.jar"))
     if not jars:
         raise JvmError(f"the jars are missing from {JARS}: reinstall mxbridge, or run 'make jars' in a checkout")

@@ -106,9 +106,6 @@ class _FactorizationMachine(Estimator):
     def _settings(self) -> Settings:
         return Settings(**{name: value for name, value in self.get_params().items() if name != "numeric"})
 
-    def _settings_json(self) -> str:
-        return self._settings().to_json()
-
     def _start(self, frame: LabelledFrame, settings: Settings, *, one_pass: bool = False) -> None:
         from mxbridge._fm.training import train
 

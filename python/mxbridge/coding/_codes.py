@@ -36,7 +36,9 @@ class GradientCode:
     def matrix(self) -> NDArray[Any]:
         """The read-only matrix B, of workers × parts. It is complex where a Reed–Solomon code is in use."""
         with calling:
-            rows = np.array([self._values(bridge("Codes").row(self._java, worker)) for worker in range(self.workers)])
+            rows = np.array(
+                [self._values(bridge("CodeBridge").row(self._java, worker)) for worker in range(self.workers)]
+            )
         rows.flags.writeable = False
         return rows
 
@@ -50,7 +52,7 @@ class GradientCode:
         """
         workers = self._workers_in(arrived)
         with calling:
-            pairs = bridge("Codes").decode(self._java, jpype.JInt[:](workers))
+            pairs = bridge("CodeBridge").decode(self._java, jpype.JInt[:](workers))
             return None if pairs is None else self._values(pairs)
 
     def __repr__(self) -> str:
@@ -123,7 +125,7 @@ class _Schemes:
 
     def __init__(self, find_class: Callable[[str], Any], seed: int) -> None:
         self._codes = find_class("io.mxbridge.coding.GradientCodes")
-        self._bridge = find_class("io.mxbridge.bridge.Codes")
+        self._bridge = find_class("io.mxbridge.bridge.CodeBridge")
         self._seed = seed
 
     def fractional(self, n: int, s: int) -> Any:

@@ -25,4 +25,4 @@ def frame(kind: str, columns: int, *, seed: int = 0) -> NDArray[np.float64]:
     """
     kind, columns, seed = text(kind, "kind"), integer(columns, "columns", bits=32), integer(seed, "seed")
     with calling:
-        return np.array(bridge("Solvers").frame(kind, columns, seed), dtype=np.float64).reshape(-1, columns)
+        return np.array(bridge("SolverBridge").frame(kind, columns, seed), dtype=np.float64).reshape(-1, columns)

@@ -46,7 +46,7 @@ def java_policy(policy: RoundPolicy | None, workers: int, find_class: Callable[[
     if not isinstance(policy, RoundPolicy):
         raise ValueError(f"policy must be a RoundPolicy or None, got {policy!r}")
     table = _delay_table(policy.delays, workers)
-    return find_class("io.mxbridge.bridge.Rounds").policy(
+    return find_class("io.mxbridge.bridge.PolicyBridge").policy(
         float(policy.deadline), float(policy.relaunch_after or 0), table.astype("<f8").tobytes(), len(table)
     )
 

@@ -72,7 +72,7 @@ class EncodedModel(Estimator):
         optimizer = self._optimizer()
         with calling:
             solver = self._solver(java_class, optimizer and optimizer.java)
-            rows = bridge("Solvers").rows(address(features), address(labels), *features.shape)
+            rows = bridge("SolverBridge").rows(address(features), address(labels), *features.shape)
             solution = solve(java_class, solver, rows, int(self.workers))
         self._adopt(solution, names, classes)
         return self
@@ -91,7 +91,7 @@ class EncodedModel(Estimator):
         """Builds the solver in the JVM whose classes ``find_class`` returns, where the ranges are checked."""
         workers = integer(self.workers, "workers", bits=32)
         find_class("io.mxbridge.coding.runner.Workers").checkCount(workers)
-        return find_class("io.mxbridge.bridge.Solvers").solver(
+        return find_class("io.mxbridge.bridge.SolverBridge").solver(
             self._model,
             real(getattr(self, self._parameter), self._parameter),
             text(self._method(), "method"),

@@ -45,7 +45,7 @@ class Solution:
 
 def solve(find_class: Callable[[str], Any], solver: Any, rows: Any, workers: int) -> Solution:
     """Runs Java's ``solver`` on its ``rows``. Ctrl-C stops it, and the rows are not read once this has ended."""
-    solving = find_class("io.mxbridge.bridge.Solving")
+    solving = find_class("io.mxbridge.bridge.SolverHandle")
     running = solving(solver, rows)
     try:
         running.start()

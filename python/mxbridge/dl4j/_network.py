@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mxbridge._buffers import address
-from mxbridge._checks import FilePath, flag, integer, java_path, wrong_type
+from mxbridge._checks import FilePath, at_least, flag, java_path, wrong_type
 from mxbridge._errors import DivergenceError
 from mxbridge._jvm import bridge, calling, java_class
 from mxbridge._table import Table
@@ -91,7 +91,10 @@ class Network:
         """
         from tqdm.auto import tqdm
 
-        _require_positive(epochs=epochs, batch_size=batch_size, steps=1 if steps is None else steps)
+        at_least(1, epochs, "epochs")
+        at_least(1, batch_size, "batch_size")
+        if steps is not None:
+            at_least(1, steps, "steps")
         feed = Feed(data, self._ports, batch_size, self._shuffler if flag(shuffle, "shuffle") else None)
         batches_by_epoch = feed.epochs(epochs, steps)
         per_epoch = steps or feed.length()
@@ -115,7 +118,7 @@ class Network:
             x: An array, or for a graph with several inputs a list, dict or table of them.
             batch_size: How many rows go through the network at once, which bounds its memory.
         """
-        _require_positive(batch_size=batch_size)
+        at_least(1, batch_size, "batch_size")
         arrays = aligned(x, self._inputs)
         if not len(arrays[0]):
             raise ValueError("x has no examples")
@@ -178,9 +181,3 @@ class _Keeper:
 
 def _view(array: Any) -> NDArray[Any]:
     return np.asarray(_Keeper(array))
-
-
-def _require_positive(**counts: object) -> None:
-    for name, count in counts.items():
-        if integer(count, name) < 1:
-            raise ValueError(f"{name} must be at least 1, got {count!r}")

@@ -2,11 +2,11 @@
 
 from mxbridge.spark._encoded import fit_encoded, predict_encoded
 from mxbridge.spark._keys import hash_keys
-from mxbridge.spark._models import Step, fit, predict
+from mxbridge.spark._models import StepReport, fit, predict
 from mxbridge.spark._settings import jars, settings
 
 __all__ = [
-    "Step",
+    "StepReport",
     "fit",
     "fit_encoded",
     "hash_keys",

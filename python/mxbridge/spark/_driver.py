@@ -7,8 +7,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from mxbridge._errors import JvmError
-from mxbridge._jvm import _PYTHON_ERRORS
+from mxbridge._errors import JvmError, python_error
 
 
 def java_frame(data: Any, name: str = "data") -> Any:
@@ -39,17 +38,6 @@ def driver_classes(session: Any) -> Iterator[Callable[[str], Any]]:
         yield find_class
     except (Py4JJavaError, CapturedException) as error:
         origin = error.java_exception if isinstance(error, Py4JJavaError) else error._origin
-        if origin is None or (translated := _translate(origin)) is None:
+        if origin is None or (translated := python_error(origin)) is None:
             raise
         raise translated from None
-
-
-def _translate(error: Any) -> BaseException | None:
-    if error.getClass().getName() == "java.io.UncheckedIOException":
-        error = error.getCause()
-    kind = error.getClass()
-    while kind is not None:
-        if python_type := _PYTHON_ERRORS.get(kind.getName()):
-            return python_type(error.getMessage())
-        kind = kind.getSuperclass()
-    return None

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from mxbridge._checks import wrong_type
 from mxbridge._jvm import bridge, calling
 from mxbridge.coding._inputs import two_classes
 from mxbridge.coding._solvers import EncodedLogisticRegression, EncodedModel
@@ -18,26 +19,26 @@ _Model = TypeVar("_Model", bound=EncodedModel)
 
 
 def fit_encoded(
-    model: _Model, data: Any, *, features: str | Sequence[str] = "features", label: str = "label"
+    estimator: _Model, data: Any, label: str = "label", *, features: str | Sequence[str] = "features"
 ) -> _Model:
     """Fits an estimator of ``mxbridge.coding`` on a DataFrame, with a task slot for each worker, and returns it.
 
     Each block of rows is encoded where it lies, and the features never reach the driver. It raises what ``fit`` does.
 
     Args:
-        model: The estimator, which afterwards also predicts from NumPy and Arrow with no Spark.
+        estimator: Afterwards it also predicts from NumPy and Arrow with no Spark.
         data: A PySpark DataFrame.
-        features: The names of numeric columns, or the name of one column of arrays or of Spark ML vectors.
         label: The name of a numeric column or, for a classifier, of any column with two values.
+        features: The names of numeric columns, or the name of one column of arrays or of Spark ML vectors.
     """
-    _check_model(model)
+    _check_model(estimator, "estimator")
     frame = java_frame(data)
     vector, names = _feature_array(data, features)
     target = _column(data, label)
     with driver_classes(data.sparkSession) as find_class:
-        solver = model._solver(find_class, _optimizer_on_driver(model, find_class))
+        solver = estimator._solver(find_class, _optimizer_on_driver(estimator, find_class))
         classes = None
-        if isinstance(model, EncodedLogisticRegression):
+        if isinstance(estimator, EncodedLogisticRegression):
             found = [row[0] for row in data.select(target).distinct().take(3)]
             if any(value is None or value != value for value in found):
                 raise ValueError(f"column {label!r} has a null or NaN: drop such rows first")
@@ -45,11 +46,11 @@ def fit_encoded(
             target = target == max(found)
         rows = find_class("io.mxbridge.spark.internal.SparkRows")(frame, vector._jc, target._jc)
         try:
-            solution = solve(find_class, solver, rows, int(model.workers))
+            solution = solve(find_class, solver, rows, int(estimator.workers))
         finally:
             rows.close()
-    model._adopt(solution, names, classes)
-    return model
+    estimator._adopt(solution, names, classes)
+    return estimator
 
 
 def predict_encoded(model: EncodedModel, data: Any, *, features: str | Sequence[str] = "features") -> Any:
@@ -65,7 +66,7 @@ def predict_encoded(model: EncodedModel, data: Any, *, features: str | Sequence[
     """
     from pyspark.sql import functions as sql
 
-    _check_model(model)
+    _check_model(model, "model")
     model._check_fitted()
     java_frame(data)
     vector, names = _feature_array(data, features)
@@ -92,17 +93,17 @@ def predict_encoded(model: EncodedModel, data: Any, *, features: str | Sequence[
     return data.withColumns(added)
 
 
-def _check_model(model: object) -> None:
+def _check_model(model: object, name: str) -> None:
     if not isinstance(model, EncodedModel):
-        raise ValueError(f"model must be an EncodedRidge, EncodedLasso or EncodedLogisticRegression, got {model!r}")
+        raise wrong_type(name, "an EncodedRidge, EncodedLasso or EncodedLogisticRegression", model)
 
 
 def _optimizer_on_driver(model: EncodedModel, find_class: Callable[[str], Any]) -> Any:
     if (optimizer := model._optimizer()) is None:
         return None
     with calling:
-        text = str(bridge("Solvers").toJson(optimizer.java))
-    return find_class("io.mxbridge.bridge.Solvers").fromJson(text)
+        text = str(bridge("SolverBridge").toJson(optimizer.java))
+    return find_class("io.mxbridge.bridge.SolverBridge").fromJson(text)
 
 
 def _feature_array(data: Any, features: str | Sequence[str]) -> tuple[Any, list[str] | None]:

@@ -28,7 +28,7 @@ _LARGEST_DEFAULT_BATCH = 65_536
 _DEFAULT_STEPS = 256
 
 
-class Step(NamedTuple):
+class StepReport(NamedTuple):
     """What happened in one step of coded training."""
 
     step: int
@@ -57,11 +57,11 @@ def fit(
     policy: RoundPolicy | None = None,
     checkpoint: FilePath | None = None,
     checkpoint_every: int = 100,
-    on_step: Callable[[Step], object] | None = None,
+    on_step: Callable[[StepReport], object] | None = None,
 ) -> _Model:
     """Fits an estimator on a DataFrame, whose rows stay on the executors, without waiting for stragglers.
 
-    Returns the estimator, which is then like one fitted locally, with a :class:`Step` for each step in ``history_``.
+    Returns the estimator, which is then like one fitted locally. Its ``history_`` has each :class:`StepReport`.
 
     Args:
         estimator: An ``FMClassifier`` or ``FMRegressor``. Nothing is tuned here: ``epochs`` defaults to 1, and
@@ -143,12 +143,12 @@ def predict(model: FMClassifier | FMRegressor | FilePath, data: Any, *, column: 
     return type(data)(scored, data.sparkSession)
 
 
-def _take_steps(entry: Any, training: Any, on_step: Callable[[Step], object] | None) -> list[Step]:
+def _take_steps(entry: Any, training: Any, on_step: Callable[[StepReport], object] | None) -> list[StepReport]:
     """The loop is here, so that Ctrl-C stops it."""
     history = []
     for _ in range(training.remainingSteps()):
         number, loss, responders, *rest = json.loads(entry.step(training))
-        history.append(Step(number, loss, tuple(responders), *rest))
+        history.append(StepReport(number, loss, tuple(responders), *rest))
         if on_step is not None:
             on_step(history[-1])
     return history

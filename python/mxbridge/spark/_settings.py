@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from mxbridge._jvm import _jars
+from mxbridge._jvm import bundled_jars
 from mxbridge._runtime import VECTOR_MODULE
 
 # Spark has its own copy of each of these, and must not find ND4J's first.
@@ -27,7 +27,7 @@ _JAVA_OPTIONS = f"--add-modules={VECTOR_MODULE} -Dorg.bytedeco.javacpp.maxphysic
 
 def jars() -> list[Path]:
     """The jars of mxbridge, DL4J and ND4J, without the libraries that Spark already has."""
-    return [jar for jar in _jars() if not jar.name.startswith(_IN_SPARK)]
+    return [jar for jar in bundled_jars() if not jar.name.startswith(_IN_SPARK)]
 
 
 def settings(*, ship_jars: bool = True) -> dict[str, str]:

@@ -1,5 +1,7 @@
 package io.mxbridge.coding.runner;
 
+import io.mxbridge.coding.internal.Backend;
+import io.mxbridge.internal.Internal;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Objects;
@@ -37,11 +39,13 @@ public final class Workers<D> implements AutoCloseable {
     }
 
     /** Workers on any back end, which they close when they are closed. */
+    @Internal
     public static <D> Workers<D> on(Backend<D> backend, RoundPolicy policy) {
         return new Workers<>(backend, policy);
     }
 
     /** Refuses a number of workers outside [1, {@link #MAX_COUNT}]. */
+    @Internal
     public static void checkCount(int count) {
         if (count < 1 || count > MAX_COUNT) {
             throw new IllegalArgumentException("workers must be in [1, " + MAX_COUNT + "], got " + count);
@@ -79,6 +83,7 @@ public final class Workers<D> implements AutoCloseable {
      *
      * @return the answers, in the workers' order
      */
+    @Internal
     public <R> List<R> survey(Task<D, R> task) {
         Round<R> round = run(policy.forSetUp(), rounds, all -> all.cardinality() == count(), task);
         return round.answers().values().stream().toList();

@@ -12,6 +12,7 @@ import io.mxbridge.internal.Internal;
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.memory.NdArrays;
 import io.mxbridge.optim.MxOptimizer;
+import io.mxbridge.table.DivergenceException;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.function.Function;
@@ -97,7 +98,7 @@ public final class EncodedSolver {
      * @param labels a vector of one label for each row
      * @throws IllegalArgumentException if the data is empty, misshapen or not finite
      * @throws DeadlineException if fewer than k workers answer a round in time
-     * @throws DivergedException if the objective grows
+     * @throws DivergenceException if the objective grows
      */
     public Solution solve(INDArray features, INDArray labels) {
         NdArrays.requireLive(features, "features");

@@ -2,6 +2,7 @@ package io.mxbridge.coding.solver;
 
 import io.mxbridge.coding.internal.Vectors;
 import io.mxbridge.coding.solver.internal.Rows;
+import io.mxbridge.table.DivergenceException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -133,7 +134,7 @@ final class Run {
     private void checkGrowth(double objective, double allowed, int iterations) {
         if (!(objective <= allowed * startingObjective)) {
             double scale = problem.terms().scale();
-            throw new DivergedException(String.format(
+            throw new DivergenceException(String.format(
                     Locale.ROOT,
                     "the run diverged: its objective went from %.3g to %.3g by iteration %d. Lower the optimizer's "
                             + "learning rate, standardize the features, wait for more workers, or raise the penalty",

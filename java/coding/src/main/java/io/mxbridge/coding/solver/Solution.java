@@ -1,5 +1,6 @@
 package io.mxbridge.coding.solver;
 
+import io.mxbridge.internal.Internal;
 import java.time.Duration;
 import java.util.List;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -21,7 +22,13 @@ public final class Solution {
      * @param elapsed the time from the end of encoding to the end of this iteration
      * @param responders the workers whose gradients it used, in rising order
      */
-    public record Iteration(double objective, Duration elapsed, List<Integer> responders) {}
+    public record Iteration(double objective, Duration elapsed, List<Integer> responders) {
+        /** Copies the responders. */
+        @Internal
+        public Iteration {
+            responders = List.copyOf(responders);
+        }
+    }
 
     Solution(
             double[] coefficients,

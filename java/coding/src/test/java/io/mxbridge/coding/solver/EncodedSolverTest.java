@@ -9,6 +9,7 @@ import io.mxbridge.coding.runner.Delays;
 import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.solver.internal.LocalRows;
 import io.mxbridge.optim.MxSgd;
+import io.mxbridge.table.DivergenceException;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
@@ -67,10 +68,10 @@ class EncodedSolverTest {
 
     @Test
     void fastAndSlowDivergenceAreBothReported() {
-        assertThatExceptionOfType(DivergedException.class)
+        assertThatExceptionOfType(DivergenceException.class)
                 .isThrownBy(() -> sgd(10).build().solve(x, y))
                 .withMessageContaining("by iteration 7.");
-        assertThatExceptionOfType(DivergedException.class)
+        assertThatExceptionOfType(DivergenceException.class)
                 .isThrownBy(() -> sgd(2.1).maxIterations(20).build().solve(x, y))
                 .withMessageStartingWith("the run diverged: its objective went from 40.0 to 1.81e+03 by iteration 20.");
     }

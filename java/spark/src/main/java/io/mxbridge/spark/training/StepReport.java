@@ -1,5 +1,6 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.internal.Internal;
 import java.time.Duration;
 import java.util.List;
 
@@ -17,6 +18,7 @@ import java.util.List;
 public record StepReport(
         long step, double loss, List<Integer> responders, Duration waited, double residual, int relaunches, int rows) {
     /** Copies the responders. */
+    @Internal
     public StepReport {
         responders = List.copyOf(responders);
     }

@@ -8,8 +8,8 @@ import java.nio.DoubleBuffer;
 import java.time.Duration;
 
 /** Builds a round's policy from values that both JPype and PySpark's gateway can carry. */
-public final class Rounds {
-    private Rounds() {}
+public final class PolicyBridge {
+    private PolicyBridge() {}
 
     /**
      * @param relaunchAfter seconds, or 0 for no relaunch

@@ -13,8 +13,8 @@ import io.mxbridge.optim.MxOptimizer;
 import java.util.Arrays;
 
 /** Frames, encoded solvers and their data, from values that both JPype and PySpark's gateway can carry. */
-public final class Solvers {
-    private Solvers() {}
+public final class SolverBridge {
+    private SolverBridge() {}
 
     /** S in full, row by row. */
     public static double[] frame(String kind, int columns, long seed) {

@@ -10,11 +10,11 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 
 /** A fit on a thread of its own, so that Python can wait in short spells and act on Ctrl-C between them. */
-public final class Solving {
+public final class SolverHandle {
     private final FutureTask<Solution> fit;
     private final Thread thread;
 
-    public Solving(EncodedSolver solver, Rows data) {
+    public SolverHandle(EncodedSolver solver, Rows data) {
         fit = new FutureTask<>(() -> solver.solve(data));
         thread = new Thread(fit, "mxbridge-solver");
         thread.setDaemon(true);

@@ -10,8 +10,8 @@ import java.util.BitSet;
 import java.util.Locale;
 
 /** Gradient codes in values that both JPype and PySpark's gateway can carry. */
-public final class Codes {
-    private Codes() {}
+public final class CodeBridge {
+    private CodeBridge() {}
 
     public static GradientCode approximate(
             int workers, int stragglers, int copies, String assignment, String decoder, long seed) {

@@ -1,5 +1,7 @@
-package io.mxbridge.coding.runner;
+package io.mxbridge.coding.internal;
 
+import io.mxbridge.coding.runner.Task;
+import io.mxbridge.coding.runner.Workers;
 import java.util.BitSet;
 
 /**
