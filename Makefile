@@ -10,7 +10,7 @@ BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
 
-.PHONY: demo test test-install bench-spark lint format jars dist publish clean
+.PHONY: demo test test-install bench-spark lint format surface jars dist publish clean
 
 demo: $(VENV)/.has-examples jars
 	$(BIN)/python examples/movielens.py
@@ -36,6 +36,11 @@ format: $(VENV)/.has-lint
 	$(BIN)/ruff format .
 	$(RUN_GRADLE) format
 
+# Records additions to the public API. It never drops a line: whatever is recorded stays supported.
+surface: $(VENV)/.has-test jars
+	$(RUN_GRADLE) :release:test -Precord
+	$(BIN)/python tests/public_surface.py
+
 jars: $(VENV)/.has-tools
 	$(RUN_GRADLE) stageJars
 
@@ -48,7 +53,7 @@ publish: $(VENV)/.has-tools
 	$(RUN_GRADLE) publishToMavenLocal
 
 clean:
-	rm -rf $(VENV) .gradle build dist bridge/build java/*/build python/mxbridge/_jars
+	rm -rf $(VENV) .gradle build dist bridge/build java/*/build tests/release/java/build python/mxbridge/_jars
 
 $(VENV)/.has-tools:
 	$(PYTHON) -m venv $(VENV)
