@@ -44,7 +44,7 @@ def one_key_microseconds() -> dict[str, float]:
 
 
 def heap_bytes_per_step() -> dict[str, dict[int, int]]:
-    """What a lookup and an update by address allocate on the Java heap once compiled, by batch size."""
+    """What a step by address and a pooled step allocate on the Java heap once compiled, by batch size."""
     mx.start_jvm(threads=1)
     threads = jpype.JClass("java.lang.management.ManagementFactory").getThreadMXBean()
     counter = jpype.JObject(threads, "com.sun.management.ThreadMXBean").getCurrentThreadAllocatedBytes
@@ -54,6 +54,7 @@ def heap_bytes_per_step() -> dict[str, dict[int, int]]:
         before = counter()
         addresses = table.addresses(keys)
         table.apply_gradients(addresses, table.lookup(addresses) + grads)
+        table.apply_pooled_gradients(keys.reshape(-1, 8), table.lookup_pooled(keys.reshape(-1, 8)))
         return int(counter() - before)
 
     results = {}

@@ -17,8 +17,8 @@ OPTIMIZERS = {
     "adam": lambda: lazy_adam.create_hash_optimizer(RATE),
     "sgd": lambda: gradient_descent_by_addr.create_hash_optimizer_by_addr(RATE, weight_decay=0),
 }
-# DL4J's AdaGrad starts its accumulator at epsilon, and adds it after the root. At 1e-12 the two formulas agree.
-DL4J_EPSILON = 1e-12
+# DL4J's AdaGrad always starts its accumulator at 1e-6, and adds epsilon after the root. With a tiny one it is ours.
+DL4J_ACCUMULATOR, DL4J_EPSILON = 1e-6, 1e-12
 
 
 def versions() -> dict[str, str]:
@@ -40,7 +40,7 @@ def mxbridge(case: Case) -> Contender:
     if case.work == "updater_adam":
         return _updater(case, OPTIMIZERS["adam"]().java)
     if case.work == "updater_adagrad":
-        return _updater(case, adagrad.create_hash_optimizer(RATE, DL4J_EPSILON).java)
+        return _updater(case, adagrad.create_hash_optimizer(RATE, DL4J_ACCUMULATOR).java)
     if case.work == "dense_adam":
         weights = case.initial_weights()
         dense = OPTIMIZERS["adam"]().bind(weights)

@@ -54,7 +54,7 @@ def fbgemm(case: Case) -> Contender:
     )
     [weights] = table.split_embedding_weights()
     weights.copy_(initial)
-    for accumulator in table.split_optimizer_states()[0]:
+    for (accumulator,) in table.split_optimizer_states():
         accumulator.fill_(ACCUMULATOR)
     offsets = torch.arange(BATCH + 1)
 

@@ -19,7 +19,16 @@ public final class Kernels {
 
     /** The kernel that computes a rule on {@code FLOAT} or {@code DOUBLE} values. */
     public static Kernel of(Rule rule, DataType type, Kernel.Mode mode) {
-        return active.kernel(rule, type, mode);
+        Family family = active;
+        Kernel kernel = family.kernel(rule, type, mode);
+        return family.rowMath == SCALAR.rowMath ? kernel : new Isolated(kernel);
+    }
+
+    /** The kernel for a table's rows of {@code dim} weights. Those shorter than any vector gain nothing from SIMD. */
+    public static Kernel forRows(Rule rule, int dim) {
+        return dim < 4
+                ? SCALAR.kernel(rule, DataType.FLOAT, Kernel.Mode.CHECKED)
+                : of(rule, DataType.FLOAT, Kernel.Mode.CHECKED);
     }
 
     public static RowMath rowMath() {

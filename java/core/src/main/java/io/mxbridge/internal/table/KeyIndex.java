@@ -40,7 +40,7 @@ final class KeyIndex implements AutoCloseable {
         return segment(hash).find(key, hash);
     }
 
-    /** Finds the keys in {@code [from, to)}, which are few enough for their buckets to stay in the nearest cache. */
+    /** Finds the keys in {@code [from, to)}, which are few enough for their buckets to stay in the cache. */
     void find(LongArray keys, LongArray entries, long from, long to) {
         for (long i = from; i < to; i++) {
             long hash = hash(keys.get(i));

@@ -1,5 +1,7 @@
 package io.mxbridge.internal.table;
 
+import static io.mxbridge.internal.memory.Memory.LINE;
+
 import io.mxbridge.internal.memory.Memory;
 
 /**
@@ -21,16 +23,27 @@ final class Prefetch {
 
     /** Reads every cache line of the {@code bytes} at each of a list of {@code count} addresses. */
     static void rows(long list, int count, long bytes) {
-        if (Memory.LINE % bytes == 0) {
+        if (LINE % bytes == 0) {
             lines(list, count, 0);
             return;
         }
         int read = 0;
         for (int i = 0; i < count; i++) {
             long row = Memory.getLong(list + (long) i * Long.BYTES);
-            long end = (row + bytes + Memory.LINE - 1) & -Memory.LINE;
-            for (long line = row & -Memory.LINE; line != end; line += Memory.LINE) {
-                read += Memory.getInt(line);
+            long at = row;
+            for (long end = row + (bytes & -4 * LINE); at != end; at += 4 * LINE) {
+                read += twoLines(at) + twoLines(at + 2 * LINE);
+            }
+            if ((bytes & 2 * LINE) != 0) {
+                read += twoLines(at);
+                at += 2 * LINE;
+            }
+            if ((bytes & LINE) != 0) {
+                read += Memory.getInt(at);
+                at += LINE;
+            }
+            if (bytes % LINE != 0) { // such rows start anywhere in a line
+                read += Memory.getInt(at) + Memory.getInt(row + bytes - Integer.BYTES);
             }
         }
         keep(read);
@@ -43,6 +56,10 @@ final class Prefetch {
             read += Memory.getInt(Memory.getLong(list + (long) i * Long.BYTES) + offset);
         }
         keep(read);
+    }
+
+    private static int twoLines(long address) {
+        return Memory.getInt(address) + Memory.getInt(address + LINE);
     }
 
     private static void keep(int read) {

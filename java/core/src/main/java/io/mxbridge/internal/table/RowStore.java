@@ -13,7 +13,6 @@ final class RowStore implements AutoCloseable {
     /** Stands in for a missing row, so that readers need no branch: zeros, as long as any row, and never written. */
     static final long NO_ROW = Memory.zerosForever(3L * TableSettings.LARGEST_DIM * Float.BYTES);
 
-    private static final int KEYS_AT_ONCE = 256;
 
     final TableSettings settings;
     final KeyIndex index = new KeyIndex();
@@ -130,13 +129,10 @@ final class RowStore implements AutoCloseable {
             batch.usedInStep = KeyBatch.UNRESOLVED;
         }
         Parallel.forEach(batch.uniques(), GRAIN, (from, to) -> {
-            for (long first = from; first < to; first += KEYS_AT_ONCE) {
-                long last = Math.min(to, first + KEYS_AT_ONCE);
-                if (stale) {
-                    findRows(batch, first, last);
-                }
-                next.run(first, last);
+            if (stale) {
+                findRows(batch, from, to);
             }
+            next.run(from, to);
         });
         batch.version = version;
     }

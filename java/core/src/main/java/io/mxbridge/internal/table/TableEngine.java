@@ -16,7 +16,6 @@ import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
-import org.nd4j.linalg.api.buffer.DataType;
 
 /**
  * A table's operations, on raw float32 and int64 memory whose size the caller vouches for.
@@ -216,7 +215,7 @@ public final class TableEngine implements AutoCloseable {
         changing(() -> {
             double rate = learningRate.getAsDouble();
             requireOpen(); // a schedule is a user's code, and may have closed the table
-            Kernel kernel = Kernels.of(settings.optimizer().rule(rate, step + 1), DataType.FLOAT, Kernel.Mode.CHECKED);
+            Kernel kernel = Kernels.forRows(settings.optimizer().rule(rate, step + 1), settings.dim());
             store.use(batch, settings.accessThreshold() == 1 ? Use.INSERT : Use.UPDATE_ADMITTED, step + 1);
             OptionalLong diverged = new SparseStep(gradients, kernel, settings).run();
             step++;
