@@ -97,10 +97,12 @@ def growth() -> dict[str, float]:
     for warm_up in (True, False):
         with mx.create_table(16, OPTIMIZERS["adam"]()) as table:
             durations = [seconds(table.lookup, keys) for keys in (batches[:50] if warm_up else batches)]
+    first_touch = seconds(np.ones, (64, BATCH, 3 * 16), np.float32)
     return {
         "rows": batches.size,
         "million_keys_per_second": round(batches.size / sum(durations) / 1e6, 2),
         "median_batch_ms": round(float(np.median(durations)) * 1e3, 2),
+        "ms_for_numpy_to_fill_a_batch_of_new_rows": round(first_touch * 1e3 / 64, 2),
         "longest_batch_ms": round(max(durations) * 1e3, 2),
     }
 

@@ -9,11 +9,13 @@ import java.util.concurrent.locks.LockSupport;
  * Splits a loop between its caller and a few daemon threads.
  *
  * <p>A step is several loops of about 100 µs each, and waking a parked thread takes about as long, which rules out the
- * JDK's pools. These threads spin briefly after a loop, and the caller never waits for one that has not turned up.
+ * JDK's pools. These threads stay awake briefly after a loop, and the caller never waits for one that has not turned up.
  */
 public final class Parallel {
     private static final int MOST_THREADS = 1024;
-    private static final long SPIN_NANOS = 200_000;
+    private static final long SPIN_NANOS = 20_000;
+    /** Long enough to bridge the serial parts of a step, and the gap to the next. */
+    private static final long YIELD_NANOS = 1_000_000;
 
     private static final List<Thread> HELPERS = new CopyOnWriteArrayList<>();
     private static volatile int threads = Math.max(
@@ -88,6 +90,8 @@ public final class Parallel {
                 idleSince = System.nanoTime();
             } else if (System.nanoTime() - idleSince < SPIN_NANOS) {
                 Thread.onSpinWait();
+            } else if (System.nanoTime() - idleSince < YIELD_NANOS) {
+                Thread.yield();
             } else {
                 Thread.interrupted(); // a pending interrupt would turn parking into spinning
                 LockSupport.park();

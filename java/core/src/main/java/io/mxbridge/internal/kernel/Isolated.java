@@ -25,7 +25,8 @@ record Isolated(Kernel kernel) implements Kernel {
     }
 
     private static MethodHandle find() {
-        MethodType type = MethodType.methodType(boolean.class, long.class, long.class, long.class, long.class, long.class);
+        MethodType type =
+                MethodType.methodType(boolean.class, long.class, long.class, long.class, long.class, long.class);
         try {
             return MethodHandles.lookup().findVirtual(Kernel.class, "apply", type);
         } catch (ReflectiveOperationException e) {

@@ -96,22 +96,23 @@ public final class KeyBatch implements AutoCloseable {
         // Few collisions mean few mispredicted branches, which is worth the memory while it fits the cache.
         long places = capacity * (count <= 1 << 16 ? 4 : 2);
         reserve(capacity, places);
-        Memory.fill(seen.address(), places * Integer.BYTES, END);
+        Memory.fill(seen.address(), places * Integer.BYTES, Byte.MAX_VALUE);
         int shift = Long.numberOfLeadingZeros(places - 1);
         int found = 0;
         for (int position = 0; position < size; position++) {
             long key = Memory.getLong(source + (long) position * Long.BYTES);
+            // An empty place holds a huge number, so it leads here, to the next unique. New and repeated keys thus take
+            // one path, which on skewed keys is twice as fast as a branch between them.
+            keys.set(found, key);
             long place = Mix.of(key) >>> shift;
-            int unique;
-            while ((unique = seen.get(place)) != END && keys.get(unique) != key) {
+            int unique = Math.min(seen.get(place), found);
+            while (keys.get(unique) != key) {
                 place = (place + 1) & (places - 1);
+                unique = Math.min(seen.get(place), found);
             }
-            if (unique == END) {
-                unique = found++;
-                keys.set(unique, key);
-                seen.set(place, unique);
-            }
+            seen.set(place, unique);
             uniqueAt.set(position, unique);
+            found = Math.max(found, unique + 1);
         }
         uniques = found;
         linked = false;

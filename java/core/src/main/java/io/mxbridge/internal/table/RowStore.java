@@ -13,7 +13,6 @@ final class RowStore implements AutoCloseable {
     /** Stands in for a missing row, so that readers need no branch: zeros, as long as any row, and never written. */
     static final long NO_ROW = Memory.zerosForever(3L * TableSettings.LARGEST_DIM * Float.BYTES);
 
-
     final TableSettings settings;
     final KeyIndex index = new KeyIndex();
     final RowPages pages;
