@@ -6,11 +6,12 @@
 PYTHON ?= python3
 VENV ?= $(if $(OLDEST),.venv-oldest,.venv)
 TEST_JAVA_HOME ?= $(JAVA_HOME)
+PEERS ?= build/peers
 BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\(.*\)",/\1==\2/p' pyproject.toml)
 
-.PHONY: demo test test-install bench-spark lint format surface jars dist publish clean
+.PHONY: demo test test-install bench bench-peers bench-spark lint format surface jars dist publish clean
 
 demo: $(VENV)/.has-examples jars
 	$(BIN)/python examples/movielens.py
@@ -21,6 +22,19 @@ test: $(VENV)/.has-test jars
 
 test-install: $(VENV)/.has-test dist
 	$(BIN)/python -m pytest -q -m install tests/release
+
+# For two JDKs: make bench BENCH="--java-home /path/to/17 --java-home /path/to/25"
+bench: $(VENV)/.has-plot jars
+	PYTHONPATH=benchmarks $(BIN)/python -m speed $(BENCH) \
+		$(foreach peer,$(wildcard $(PEERS)/*),--$(notdir $(peer))-python $(peer)/bin/python)
+
+# Optional, and several GB. Once they are installed, `make bench` races them.
+bench-peers:
+	$(PYTHON) -m venv $(PEERS)/torch
+	$(PEERS)/torch/bin/python -m pip install --quiet torch==2.13.0 numpy
+	$(PEERS)/torch/bin/python -m pip install --quiet --no-deps fbgemm-gpu-cpu==1.8.0
+	$(PYTHON) -m venv $(PEERS)/tensorflow
+	$(PEERS)/tensorflow/bin/python -m pip install --quiet tensorflow-cpu==2.22.0
 
 bench-spark: $(VENV)/.has-spark $(VENV)/.has-plot jars
 	$(BIN)/python benchmarks/spark_stragglers.py

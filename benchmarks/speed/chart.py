@@ -71,6 +71,7 @@ def draw(results: list[dict[str, Any]], threads: int, path: Path) -> None:
     if not panels:
         return
     figure = Figure(figsize=(12, 2.7 * -(-len(panels) // 4) + 0.6), layout="constrained")
+    figure.get_layout_engine().set(rect=(0.01, 0, 0.96, 1))
     for place, (title, group) in enumerate(panels.items(), 1):
         axes = figure.add_subplot(-(-len(panels) // 4), 4, place)
         names = group[0].ours()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import time
@@ -32,9 +33,9 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
 
 
 def bandwidth_gb_per_second() -> dict[str, float]:
-    """One thread adds a 256 MB array to another, which is two reads and a write."""
-    left, right = np.ones((2, 1 << 26), np.float32)
-    return spread([3 * left.nbytes / seconds(np.add, left, right, left) / 1e9 for _ in range(9)])
+    """One thread negates 512 MB in place, so it reads and writes as much of each, as the kernels nearly do."""
+    values = np.ones(1 << 27, np.float32)
+    return spread([2 * values.nbytes / seconds(np.negative, values, values) / 1e9 for _ in range(9)])
 
 
 def one_key_microseconds() -> dict[str, float]:
@@ -96,13 +97,14 @@ def growth() -> dict[str, float]:
     batches = keys_of(np.arange(512 * BATCH)).reshape(-1, BATCH)
     for warm_up in (True, False):
         with mx.create_table(16, OPTIMIZERS["adam"]()) as table:
+            before = os.times().system
             durations = [seconds(table.lookup, keys) for keys in (batches[:50] if warm_up else batches)]
-    first_touch = seconds(np.ones, (64, BATCH, 3 * 16), np.float32)
+            in_system = os.times().system - before  # which goes on handing out new pages
     return {
         "rows": batches.size,
         "million_keys_per_second": round(batches.size / sum(durations) / 1e6, 2),
         "median_batch_ms": round(float(np.median(durations)) * 1e3, 2),
-        "ms_for_numpy_to_fill_a_batch_of_new_rows": round(first_touch * 1e3 / 64, 2),
+        "share_in_the_operating_system": round(in_system / sum(durations), 2),
         "longest_batch_ms": round(max(durations) * 1e3, 2),
     }
 

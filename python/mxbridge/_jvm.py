@@ -151,7 +151,10 @@ def _launch(jvm_args: tuple[str, ...]) -> None:
         if "restarted" in str(error):
             raise _stopped() from None
         raise JvmError(f"the JVM at {runtime.home} did not start: {error}") from None
-    if interrupt_handler is not None and threading.current_thread() is threading.main_thread():
+    if threading.current_thread() is not threading.main_thread():
+        # At exit the JVM waits for the thread that started it. JPype will attach this one again, as a daemon.
+        jpype.JClass("java.lang.Thread").detach()
+    elif interrupt_handler is not None:
         signal.signal(signal.SIGINT, interrupt_handler)
 
 

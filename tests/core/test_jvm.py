@@ -92,6 +92,15 @@ def test_another_library_may_start_the_jvm(run):
     """)
 
 
+def test_the_process_exits_when_a_thread_that_has_ended_started_the_jvm(run):
+    run("""
+        from concurrent.futures import ThreadPoolExecutor
+        with ThreadPoolExecutor() as pool:
+            pool.submit(train).result()
+        train()
+    """)
+
+
 def test_flags_threads_and_both_class_paths_are_kept(run, tmp_path):
     for folder in ("from_environment", "from_argument"):
         (tmp_path / folder).mkdir()

@@ -97,14 +97,14 @@ public final class KeyBatch implements AutoCloseable {
         long places = capacity * (count <= 1 << 16 ? 4 : 2);
         reserve(capacity, places);
         Memory.fill(seen.address(), places * Integer.BYTES, Byte.MAX_VALUE);
-        int shift = Long.numberOfLeadingZeros(places - 1);
         int found = 0;
         for (int position = 0; position < size; position++) {
             long key = Memory.getLong(source + (long) position * Long.BYTES);
             // An empty place holds a huge number, so it leads here, to the next unique. New and repeated keys thus take
             // one path, which on skewed keys is twice as fast as a branch between them.
             keys.set(found, key);
-            long place = Mix.of(key) >>> shift;
+            // The low bits, because keys that come in the index's order, as a checkpoint's do, share their high ones.
+            long place = Mix.of(key) & (places - 1);
             int unique = Math.min(seen.get(place), found);
             while (keys.get(unique) != key) {
                 place = (place + 1) & (places - 1);
