@@ -42,12 +42,12 @@ def bare_jvm(tmp_path_factory):
 
 @pytest.mark.parametrize("source", ["wheel", "sdist", "git"])
 def test_an_installed_package_trains_with_only_a_jvm(source, bare_jvm, tmp_path):
-    package = {"wheel": built("*.whl").as_uri(), "sdist": built("*.tar.gz").as_uri(), "git": f"git+{ROOT.as_uri()}"}
+    package = {"wheel": built("*.whl"), "sdist": built("*.tar.gz"), "git": f"git+{ROOT.as_uri()}"}
     venv.create(tmp_path / "env", with_pip=True)
     tools = tmp_path / "env" / "bin"
     bare = {"PATH": str(tools), "JAVA_HOME": str(bare_jvm), "HOME": str(tmp_path), "OMP_WAIT_POLICY": "passive"}
     installing = {**os.environ, **({"PATH": bare["PATH"], "JAVA_HOME": bare["JAVA_HOME"]} if source == "wheel" else {})}
-    run(tools / "pip", "install", f"mxbridge @ {package[source]}", cwd=tmp_path, env=installing)
+    run(tools / "pip", "install", package[source], cwd=tmp_path, env=installing)
 
     rows = "".join(f"{int(user % 7 < 3)},u{user % 7},i{user % 11}\n" for user in range(5000))
     (tmp_path / "clicks.csv").write_text("clicked,user,item\n" + rows)
