@@ -102,6 +102,11 @@ def test_an_error_gives_the_range_and_the_value_with_no_java_trace():
     assert caught.value.__suppress_context__
 
 
+def test_a_result_class_points_to_its_factory():
+    with pytest.raises(ValueError, match="call the factory"):
+        mx.optimizers.adagrad.CustomizedAdagrad(0.1)
+
+
 def test_ftrl_renames_its_slots_and_refuses_unknown_keywords():
     assert optimizer("ftrl").slot_names == ("accum", "linear")
     assert optimizer("ftrl", accum_name="n", linear_name="z").slot_names == ("n", "z")

@@ -33,6 +33,8 @@ class Optimizer:
             _BY_JAVA_NAME[cls._java_name] = cls
 
     def __init__(self, java: Any) -> None:
+        if not isinstance(java, jpype.JObject) or java.getClass().getName() != self._java_name:
+            raise ValueError(f"{type(self).__name__} only wraps a Java optimizer: call the factory in its module")
         self._java = java
         self._live_rate: LearningRate | None = None
 

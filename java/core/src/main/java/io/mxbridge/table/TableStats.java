@@ -1,5 +1,7 @@
 package io.mxbridge.table;
 
+import io.mxbridge.internal.Internal;
+
 /**
  * A table's size and history.
  *
@@ -9,4 +11,8 @@ package io.mxbridge.table;
  * @param evicted the rows ever evicted or removed
  * @param pending the keys that are being counted, and are not yet admitted
  */
-public record TableStats(long rows, long bytes, long admitted, long evicted, long pending) {}
+public record TableStats(long rows, long bytes, long admitted, long evicted, long pending) {
+    /** Only tables create these, so that more figures can be added. */
+    @Internal
+    public TableStats {}
+}
