@@ -70,8 +70,8 @@ def as_numpy(data: object, name: str) -> NDArray[Any]:
 
 
 def is_arrow(data: object) -> bool:
-    """Whether this offers Arrow's C interface, as pyarrow, pandas and Polars objects do."""
-    return hasattr(data, "__arrow_c_array__") or hasattr(data, "__arrow_c_stream__")
+    """Whether this offers Arrow's C interface, as pyarrow and Polars objects do, or is from pandas."""
+    return hasattr(data, "__arrow_c_array__") or hasattr(data, "__arrow_c_stream__") or hasattr(data, "iloc")
 
 
 def as_arrow(data: Any, name: str) -> Any:
@@ -81,6 +81,8 @@ def as_arrow(data: Any, name: str) -> Any:
     try:
         if hasattr(data, "iloc") and data.ndim == 2:  # pandas would export a shuffled index as one more column
             data = pa.Table.from_pandas(data, preserve_index=False)
+        elif hasattr(data, "iloc"):  # an older Series has no C interface
+            data = pa.array(data)
         if not isinstance(data, pa.Array | pa.ChunkedArray):
             data = pa.array(data) if hasattr(data, "__arrow_c_array__") else pa.chunked_array(data)
     except (pa.ArrowException, TypeError, OverflowError) as error:

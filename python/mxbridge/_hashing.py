@@ -62,7 +62,10 @@ def _hash_arrow(column: Any, field: str) -> NDArray[np.int64]:
     if not keys.size:
         return keys
     if pa.types.is_integer(column.type) or pa.types.is_string_view(column.type):
-        column = column.cast(pa.large_string())
+        try:
+            column = column.cast(pa.large_string())
+        except pa.ArrowNotImplementedError:  # an older pyarrow, with Polars' string views
+            column = pa.array(column.to_pylist(), pa.large_string())
     if column.type not in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
         raise ValueError(f"values must be strings or integers, got {column.type}")
     wide = column.type in (pa.large_string(), pa.large_binary())

@@ -33,11 +33,13 @@ class Recorder:
         return call
 
 
-class Offering:
+def offering(inner, *methods):
     """Offers an object through one protocol and no other."""
 
-    def __init__(self, inner, *methods):
-        self.__dict__.update({method: getattr(inner, method) for method in methods})
+    def forward(method):
+        return lambda self, *arguments, **keywords: getattr(inner, method)(*arguments, **keywords)
+
+    return type("Offering", (), {method: forward(method) for method in methods})()
 
 
 def lists(matrix):
@@ -79,9 +81,9 @@ NO_COPY = {
     "numpy": lambda array: array,
     "arrow": as_arrow,
     "one chunk": lambda array: pa.chunked_array([as_arrow(array)]),
-    "c array": lambda array: Offering(as_arrow(array), "__arrow_c_array__"),
-    "c stream": lambda array: Offering(pa.chunked_array([as_arrow(array)]), "__arrow_c_stream__"),
-    "dlpack": lambda array: Offering(array, "__dlpack__", "__dlpack_device__"),
+    "c array": lambda array: offering(as_arrow(array), "__arrow_c_array__"),
+    "c stream": lambda array: offering(pa.chunked_array([as_arrow(array)]), "__arrow_c_stream__"),
+    "dlpack": lambda array: offering(array, "__dlpack__", "__dlpack_device__"),
 }
 CONVERTED = {
     "list": lambda array: array.tolist(),
