@@ -94,6 +94,18 @@ def as_arrow(data: Any, name: str) -> Any:
     return data.dictionary_decode() if pa.types.is_dictionary(data.type) else data
 
 
+def cast_to_text(column: Any, kind: Any) -> Any:
+    """Casts an Arrow array to a string type. An older pyarrow cannot cast the string views of Polars by itself."""
+    import pyarrow as pa
+
+    try:
+        return column.cast(kind)
+    except pa.ArrowNotImplementedError:
+        if not pa.types.is_string_view(column.type):
+            raise
+        return pa.array(column.to_pylist(), kind)
+
+
 def refuse_nulls(column: Any, name: str, values_per_row: int = 1) -> None:
     """Raises an error that names the first null row of an Arrow array, if it has one."""
     if column.null_count:

@@ -12,6 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from mxbridge._buffers import cast_to_text
 from mxbridge._reading.source import Block, quoted
 
 
@@ -23,7 +24,7 @@ def text_column(block: Block, name: str, column: pa.Array) -> pa.Array:
     if pa.types.is_floating(kind):
         return _floats_as_text(column)
     try:
-        text = column.cast(pa.string())
+        text = cast_to_text(column, pa.string())
     except (pa.ArrowNotImplementedError, pa.ArrowInvalid):
         cause = f"column {quoted(name)} holds {quoted(kind)}, which is neither text nor numbers: leave it out"
         raise ValueError(f"{block.origin}: {cause}") from None
