@@ -40,7 +40,6 @@ def run(arguments: Namespace) -> int:
     with ExitStack() as stack:
         rows = _rows_to_learn(stack.enter_context(open_file(arguments.data, dialect, wanted)), arguments)
         test = stack.enter_context(open_file(arguments.test, dialect, wanted)) if arguments.test else None
-        start_jvm_quietly()
         try:
             result, tests = _train(rows, test, settings, arguments)
         except ThirdNumberError as error:
@@ -86,6 +85,7 @@ def _rows_to_learn(source: Source, arguments: Namespace) -> Rows:
     chosen = choose_fields(
         source, label, features=arguments.features, ignore=arguments.ignore, numeric=arguments.numeric
     )
+    start_jvm_quietly()
     return Rows(source, chosen, label, find_classes(source, position, arguments.positive))
 
 

@@ -159,7 +159,6 @@ def labels_of(cells: NDArray[np.int64]) -> NDArray[np.float64]:
 def _layout(column: pa.Array | Spans) -> tuple[int, ...]:
     """Where a column's text lies, in the order of ``TextColumn``'s fields."""
     if isinstance(column, Spans):
-        text = column.text
-        return text.address, text.size, column.is_ascii, address(column.bounds), column.position, column.width, 1, 0
+        return *column.fields.addresses, column.position, column.fields.width, 1, 0
     validity, offsets, text = column.buffers()
     return text.address, text.size, False, offsets.address, column.offset, 1, 0, validity.address if validity else 0

@@ -7,32 +7,49 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from mxbridge._buffers import address
+from mxbridge._jvm import bridge, calling
+
 
 @dataclass(frozen=True)
-class Spans:
-    """One column of such lines. Field ``k``, counted along the rows, lies between bounds ``k`` and ``k + 1``."""
+class Fields:
+    """All fields of such lines. Field ``k``, counted along the rows, lies between bounds ``k`` and ``k + 1``."""
 
     text: pa.Buffer
     is_ascii: bool
     bounds: NDArray[np.int32]
     width: int
+
+    @cached_property
+    def addresses(self) -> tuple[int, int, bool, int]:
+        """The text's address and size, whether it is ASCII, and the address of the bounds."""
+        return self.text.address, self.text.size, self.is_ascii, address(self.bounds)
+
+
+@dataclass(slots=True)
+class Spans:
+    """One column of them."""
+
+    fields: Fields
     position: int
 
     def __len__(self) -> int:
-        return (len(self.bounds) - 1) // self.width
+        return (len(self.fields.bounds) - 1) // self.fields.width
 
     def to_arrow(self) -> pa.Array:
         """Copies the column into Arrow strings."""
         # Arrow's strings touch one another, so the gaps between ours become strings too, and are then left behind.
+        text, bounds, width = self.fields.text, self.fields.bounds, self.fields.width
         offsets = np.empty(2 * len(self), np.int32)
-        offsets[0::2] = self.bounds[self.position : -1 : self.width] + 1
-        offsets[1::2] = self.bounds[self.position + 1 :: self.width]
-        with_gaps = pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), self.text])
+        offsets[0::2] = bounds[self.position : -1 : width] + 1
+        offsets[1::2] = bounds[self.position + 1 :: width]
+        with_gaps = pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), text])
         even = np.arange(0, len(offsets), 2, dtype=np.int32)
         return with_gaps.take(pa.Array.from_buffers(pa.int32(), len(even), [None, pa.py_buffer(even)]))
 
@@ -41,14 +58,10 @@ def split_plain(data: bytes, separator: bytes, width: int, positions: Sequence[i
     """The columns at these positions, or None unless there are no quotes and every line has ``width`` fields."""
     if b'"' in data:
         return None
-    codes = np.frombuffer(data, np.uint8)
-    is_end = codes == ord("\n")
-    lines = np.count_nonzero(is_end)
-    is_end |= codes == separator[0]
-    ends = np.flatnonzero(is_end)
-    if len(ends) != lines * width or (codes[ends[width - 1 :: width]] != ord("\n")).any():
+    text, bounds = pa.py_buffer(data), np.empty(len(data) + 1, np.int32)
+    with calling:
+        lines = int(bridge("ModelBridge").split(text.address, text.size, separator[0], width, address(bounds)))
+    if not lines:
         return None
-    bounds = np.empty(len(ends) + 1, np.int32)
-    bounds[0], bounds[1:] = -1, ends
-    text, is_ascii = pa.py_buffer(data), data.isascii()
-    return [Spans(text, is_ascii, bounds, width, position) for position in positions]
+    fields = Fields(text, data.isascii(), bounds[: lines * width + 1], width)
+    return [Spans(fields, position) for position in positions]

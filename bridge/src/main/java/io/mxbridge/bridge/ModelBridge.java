@@ -6,6 +6,7 @@ import io.mxbridge.model.internal.Feeder;
 import io.mxbridge.model.internal.Field;
 import io.mxbridge.model.internal.Label;
 import io.mxbridge.model.internal.Machine;
+import io.mxbridge.model.internal.PlainLines;
 import io.mxbridge.model.internal.Schema;
 import io.mxbridge.model.internal.Settings;
 import io.mxbridge.model.internal.TextColumn;
@@ -88,6 +89,11 @@ public final class ModelBridge {
         return Arrays.stream(fields).map(Schema::hasher).toArray(KeyHasher[]::new);
     }
 
+    /** See {@link PlainLines#split}. */
+    public static int split(long text, int size, int separator, int width, long bounds) {
+        return PlainLines.split(text, size, (byte) separator, width, bounds);
+    }
+
     /**
      * Writes the keys of columns of text into encoded rows.
      *
@@ -115,25 +121,18 @@ public final class ModelBridge {
 
     /** Takes a step for each batch of the {@code count} rows listed in {@code order}, and writes their predictions. */
     public static void learn(Machine machine, long cells, long order, int count, int batchSize, long out) {
-        Feeder feeder = new Feeder(machine.schema(), cells, Math.min(batchSize, count));
-        double[] predictions = new double[feeder.capacity()];
-        for (int from = 0; from < count; from += feeder.capacity()) {
-            int size = Math.min(feeder.capacity(), count - from);
-            long listed = order + (long) from * Long.BYTES;
-            machine.learn(feeder.batch(size, at -> Memory.getLong(listed + (long) at * Long.BYTES)), predictions);
-            write(predictions, size, out, from);
-        }
+        double[] predictions = new double[Math.min(batchSize, count)];
+        Feeder feeder = new Feeder(machine.schema(), cells, count, at -> Memory.getLong(order + (long) at * Long.BYTES));
+        feeder.forEach(batchSize, (batch, before) -> {
+            machine.learn(batch, predictions);
+            write(predictions, batch.size(), out, before);
+        });
     }
 
     public static void predict(Machine machine, long cells, int rows, long out) {
-        int capacity =
-                Math.min(rows, Math.max(CELLS_SCORED_AT_ONCE / machine.schema().cells(), 1));
-        Feeder feeder = new Feeder(machine.schema(), cells, capacity);
-        for (int from = 0; from < rows; from += capacity) {
-            int size = Math.min(capacity, rows - from);
-            long first = from;
-            write(machine.predict(feeder.batch(size, at -> first + at)), size, out, from);
-        }
+        int batchSize = Math.max(CELLS_SCORED_AT_ONCE / machine.schema().cells(), 1);
+        new Feeder(machine.schema(), cells, rows, at -> at)
+                .forEach(batchSize, (batch, before) -> write(machine.predict(batch), batch.size(), out, before));
     }
 
     private static void write(double[] predictions, int count, long out, long first) {

@@ -15,21 +15,39 @@ public final class Xxh64 {
 
     /** Hashes the bytes in {@code [from, to)} of a little-endian buffer. */
     public static long hash(ByteBuffer bytes, int from, int to, long seed) {
-        int at = to - (to - from) % STRIPE;
-        long hash = (at == from ? seed + PRIME_5 : stripes(bytes, from, at, seed)) + (to - from);
-        for (; to - at >= Long.BYTES; at += Long.BYTES) {
-            hash = Long.rotateLeft(hash ^ round(0, bytes.getLong(at)), 27) * PRIME_1 + PRIME_4;
+        // The length's bits say which steps are left. Loops would cost more to set up than a short value takes.
+        int length = to - from;
+        int at = from + (length & -STRIPE);
+        long hash = (at == from ? seed + PRIME_5 : stripes(bytes, from, at, seed)) + length;
+        if ((length & 16) != 0) {
+            hash = addLong(addLong(hash, bytes.getLong(at)), bytes.getLong(at + 8));
+            at += 16;
         }
-        if (to - at >= Integer.BYTES) {
+        if ((length & 8) != 0) {
+            hash = addLong(hash, bytes.getLong(at));
+            at += 8;
+        }
+        if ((length & 4) != 0) {
             hash = Long.rotateLeft(hash ^ Integer.toUnsignedLong(bytes.getInt(at)) * PRIME_1, 23) * PRIME_2 + PRIME_3;
-            at += Integer.BYTES;
+            at += 4;
         }
-        for (; at < to; at++) {
-            hash = Long.rotateLeft(hash ^ Byte.toUnsignedLong(bytes.get(at)) * PRIME_5, 11) * PRIME_1;
+        if ((length & 2) != 0) {
+            hash = addByte(addByte(hash, bytes.get(at)), bytes.get(at + 1));
+        }
+        if ((length & 1) != 0) {
+            hash = addByte(hash, bytes.get(to - 1));
         }
         hash = (hash ^ hash >>> 33) * PRIME_2;
         hash = (hash ^ hash >>> 29) * PRIME_3;
         return hash ^ hash >>> 32;
+    }
+
+    private static long addLong(long hash, long input) {
+        return Long.rotateLeft(hash ^ round(0, input), 27) * PRIME_1 + PRIME_4;
+    }
+
+    private static long addByte(long hash, byte input) {
+        return Long.rotateLeft(hash ^ Byte.toUnsignedLong(input) * PRIME_5, 11) * PRIME_1;
     }
 
     private static long stripes(ByteBuffer bytes, int from, int to, long seed) {

@@ -81,24 +81,9 @@ public final class Memory {
         UNSAFE.copyMemory(from, to, bytes);
     }
 
-    /** Copies a whole array off the heap. */
-    public static void copy(long[] from, long to) {
-        UNSAFE.copyMemory(from, Unsafe.ARRAY_LONG_BASE_OFFSET, null, to, (long) from.length * Long.BYTES);
-    }
-
-    /** Copies a whole array off the heap. */
-    public static void copy(float[] from, long to) {
-        UNSAFE.copyMemory(from, Unsafe.ARRAY_FLOAT_BASE_OFFSET, null, to, (long) from.length * Float.BYTES);
-    }
-
     /** Fills a whole array from off the heap. */
     public static void copy(long from, long[] to) {
         UNSAFE.copyMemory(null, from, to, Unsafe.ARRAY_LONG_BASE_OFFSET, (long) to.length * Long.BYTES);
-    }
-
-    /** Fills a whole array from off the heap. */
-    public static void copy(long from, float[] to) {
-        UNSAFE.copyMemory(null, from, to, Unsafe.ARRAY_FLOAT_BASE_OFFSET, (long) to.length * Float.BYTES);
     }
 
     /** Views memory as a buffer in native byte order. The buffer does not own it. */

@@ -91,11 +91,9 @@ public final class KeyBatch implements AutoCloseable {
 
     /** Reads each key once, so a caller who changes them meanwhile can do no harm. */
     void read(long source, long count) {
-        size = (int) Ranges.closed("the number of ids in a batch", count, 0, LIMIT);
-        long capacity = Long.highestOneBit(Math.max(count, 4) - 1) * 2;
         // Few collisions mean few mispredicted branches, which is worth the memory while it fits the cache.
-        long places = capacity * (count <= 1 << 16 ? 4 : 2);
-        reserve(capacity, places);
+        long places = start(count) * (count <= 1 << 16 ? 4 : 2);
+        seen.reserve(places);
         Memory.fill(seen.address(), places * Integer.BYTES, Byte.MAX_VALUE);
         int found = 0;
         for (int position = 0; position < size; position++) {
@@ -116,7 +114,20 @@ public final class KeyBatch implements AutoCloseable {
         }
         uniques = found;
         linked = false;
-        version = UNRESOLVED;
+    }
+
+    /** Takes keys that are de-duplicated already. One that repeats all the same may lose one of its two updates. */
+    void readDistinct(long[] source, int count) {
+        start(count);
+        for (int at = 0; at < count; at++) {
+            keys.set(at, source[at]);
+            uniqueAt.set(at, at);
+            firstPosition.set(at, at);
+            nextPosition.set(at, END);
+            occurrences.set(at, 1);
+        }
+        uniques = count;
+        linked = true;
     }
 
     /** Chains each unique's positions in batch order, and counts them. */
@@ -147,7 +158,11 @@ public final class KeyBatch implements AutoCloseable {
         memory.forEach(Block::close);
     }
 
-    private void reserve(long capacity, long places) {
+    /** Begins a batch of this many keys, and returns the power of two that it has room for. */
+    private long start(long count) {
+        size = (int) Ranges.closed("the number of ids in a batch", count, 0, LIMIT);
+        version = UNRESOLVED;
+        long capacity = Long.highestOneBit(Math.max(count, 4) - 1) * 2;
         keys.reserve(capacity);
         entries.reserve(capacity);
         rows.reserve(capacity);
@@ -155,6 +170,6 @@ public final class KeyBatch implements AutoCloseable {
         firstPosition.reserve(capacity);
         nextPosition.reserve(capacity);
         occurrences.reserve(capacity);
-        seen.reserve(places);
+        return capacity;
     }
 }

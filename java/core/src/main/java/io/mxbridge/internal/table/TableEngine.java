@@ -14,6 +14,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReadWriteLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
+import java.util.function.Consumer;
 import java.util.function.DoubleSupplier;
 import java.util.function.Supplier;
 
@@ -77,15 +78,12 @@ public final class TableEngine implements AutoCloseable {
 
     /** De-duplicates {@code count} keys, for any number of operations on this table. The caller closes the batch. */
     public KeyBatch batch(long keys, long count) {
-        requireOpen();
-        KeyBatch batch = batches.take();
-        try {
-            batch.read(keys, count);
-            return batch;
-        } catch (RuntimeException | Error e) {
-            batch.close();
-            throw e;
-        }
+        return batch(batch -> batch.read(keys, count));
+    }
+
+    /** The same for the first {@code count} of some keys that the caller has de-duplicated. */
+    public KeyBatch batchOfDistinct(long[] keys, int count) {
+        return batch(batch -> batch.readDistinct(keys, count));
     }
 
     /** Writes the weights of each position. Training counts the keys, and inserts those that are admitted. */
@@ -190,6 +188,18 @@ public final class TableEngine implements AutoCloseable {
     /** Runs while the table is open and nothing else uses it. */
     void changing(Runnable action) {
         holding(lock.writeLock(), action);
+    }
+
+    private KeyBatch batch(Consumer<KeyBatch> read) {
+        requireOpen();
+        KeyBatch batch = batches.take();
+        try {
+            read.accept(batch);
+            return batch;
+        } catch (RuntimeException | Error e) {
+            batch.close();
+            throw e;
+        }
     }
 
     private void withRows(KeyBatch batch, boolean train, Runnable read) {

@@ -114,19 +114,23 @@ public final class Batch {
                 out[row] = MISSING;
                 continue;
             }
+            keys[next] = key; // an empty slot leads here, so that new and repeated keys take one path
             int slot = (int) key & mask; // keys are hashes already
-            int position;
-            while ((position = slots[slot]) >= first && keys[position] != key) {
+            int position = positionAt(slot, first, next);
+            while (keys[position] != key) {
                 slot = (slot + 1) & mask;
+                position = positionAt(slot, first, next);
             }
-            if (position < first) {
-                position = next++;
-                keys[position] = key;
-                slots[slot] = position;
-            }
+            slots[slot] = position;
             out[row] = position;
+            next = Math.max(next, position + 1);
         }
         distinct = next;
+    }
+
+    /** The position in a slot, or {@code next} if that is before {@code first}. A branch could not be predicted. */
+    private int positionAt(int slot, int first, int next) {
+        return first + Math.min((slots[slot] - first) & Integer.MAX_VALUE, next - first);
     }
 
     private void fillNumeric(int field, long[] column) {

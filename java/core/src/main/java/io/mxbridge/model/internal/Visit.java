@@ -1,7 +1,6 @@
 package io.mxbridge.model.internal;
 
 import io.mxbridge.internal.memory.FloatArray;
-import io.mxbridge.internal.memory.LongArray;
 import io.mxbridge.internal.table.KeyBatch;
 import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.table.DivergenceException;
@@ -28,13 +27,9 @@ final class Visit implements AutoCloseable {
         this.tables = tables;
         this.count = count;
         width = tables.stream().mapToInt(EmbeddingTable::dim).sum();
-        try (LongArray offHeap = new LongArray()) {
-            offHeap.reserve(count);
+        try {
             staged.reserve((long) count * width);
-            for (int key = 0; key < count; key++) {
-                offHeap.set(key, keys[key]);
-            }
-            tables.forEach(table -> batches.add(table.engine().batch(offHeap.address(), count)));
+            tables.forEach(table -> batches.add(table.engine().batchOfDistinct(keys, count)));
         } catch (RuntimeException | Error e) {
             close();
             throw e;

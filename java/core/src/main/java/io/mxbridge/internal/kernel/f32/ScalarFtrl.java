@@ -37,7 +37,7 @@ public class ScalarFtrl extends ScalarKernel {
             if (!frozen) { // the formula divides by the rate, so at 0 only the accumulator advances
                 float scale = power(n);
                 z += g + w * twiceShrinkage - (scale - power(before)) * inverseRate * w;
-                next = Math.abs(z) > l1 ? ((z < 0 ? -l1 : l1) - z) / (scale * inverseRate + twiceL2) : 0;
+                next = Math.abs(z) > l1 ? (Math.copySign(l1, z) - z) / (scale * inverseRate + twiceL2) : 0;
             }
             if (!inPlace) {
                 putFloat(gradient + at, w - next); // subtracting this from w keeps a zero exact

@@ -1,0 +1,70 @@
+package io.mxbridge.model.internal;
+
+import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Scratch;
+
+/**
+ * Finds where the fields end in lines that have no quotes.
+ *
+ * <p>It compares eight bytes at a time within a {@code long}, since JDK 17 is slow to turn a vector's mask into bits.
+ */
+public final class PlainLines {
+    private static final int WINDOW = Long.SIZE;
+    private static final long EVERY_BYTE = 0x0101010101010101L;
+    private static final long LOW_BITS = 0x7F * EVERY_BYTE;
+    /** Multiplying by this moves the high bit of every byte into the top byte. */
+    private static final long GATHER = 0x0002040810204081L;
+
+    private PlainLines() {}
+
+    /**
+     * Writes -1 and then the position of every separator and line feed, as int32, and returns the number of lines.
+     *
+     * @param bounds room for {@code size + 1} positions
+     * @return 0 unless every line has {@code width} fields
+     */
+    public static int split(long text, int size, byte separator, int width, long bounds) {
+        Memory.putInt(bounds, -1);
+        long separators = Byte.toUnsignedLong(separator) * EVERY_BYTE;
+        long out = bounds + Integer.BYTES;
+        int lines = 0;
+        for (int at = 0; at < size; at += WINDOW) {
+            long window = size - at >= WINDOW ? text + at : padded(text + at, size - at, separator);
+            long feeds = matches(window, '\n' * EVERY_BYTE);
+            lines += Long.bitCount(feeds);
+            for (long ends = feeds | matches(window, separators); ends != 0; ends &= ends - 1) {
+                Memory.putInt(out, at + Long.numberOfTrailingZeros(ends));
+                out += Integer.BYTES;
+            }
+        }
+        long line = (long) width * Integer.BYTES;
+        if (out != bounds + Integer.BYTES + lines * line) {
+            return 0;
+        }
+        for (long last = bounds + line; last < out; last += line) {
+            if (Memory.getByte(text + Memory.getInt(last)) != '\n') {
+                return 0;
+            }
+        }
+        return lines;
+    }
+
+    /** A bit for each byte of a window, set where it equals the byte that {@code wanted} repeats. */
+    private static long matches(long window, long wanted) {
+        long bits = 0;
+        for (int at = 0; at < WINDOW; at += Long.BYTES) {
+            long difference = Memory.getLong(window + at) ^ wanted;
+            long equal = ~((difference & LOW_BITS) + LOW_BITS | difference | LOW_BITS);
+            bits |= equal * GATHER >>> Long.SIZE - Byte.SIZE << at;
+        }
+        return bits;
+    }
+
+    /** A whole window that starts with the text's last bytes, and goes on with some that end nothing. */
+    private static long padded(long text, int size, byte separator) {
+        long window = Scratch.address();
+        Memory.fill(window, WINDOW, separator == 0 ? 1 : 0);
+        Memory.copy(text, window, size);
+        return window;
+    }
+}
