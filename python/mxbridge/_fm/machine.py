@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +29,18 @@ class Field:
     numeric: bool = False
     mean: float = 0.0
     stddev: float = 1.0
+
+
+@contextmanager
+def preparing() -> Iterator[None]:
+    """Loads what the first model needs on another thread, while the body of the ``with`` reads rows."""
+    with calling:
+        prepare = bridge("ModelBridge").prepare
+    with ThreadPoolExecutor(1, "mxbridge-loader") as loader:
+        loaded = loader.submit(prepare)
+        yield
+        with calling:
+            loaded.result()
 
 
 class Machine:
@@ -81,17 +95,20 @@ class Machine:
             return [from_java(each) for each in bridge("ModelBridge").optimizers(self._java)]
 
     def learn(self, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int) -> NDArray[np.float64]:
-        """Takes a step for each batch of the rows listed in ``order``. Returns their predictions before their step."""
+        """Takes a step for each batch of the rows listed in ``order``. 
+
+        Returns two rows: their predictions before their step, and their labels.
+        """
         self._check(cells)
         order = np.ascontiguousarray(order, np.int64)
         if len(order) and not 0 <= order.min() <= order.max() < len(cells):
             raise ValueError(f"order must list rows in [0, {len(cells) - 1}]")
-        predictions = np.empty(len(order))
+        results = np.empty((2, len(order)))
         with calling:
             bridge("ModelBridge").learn(
-                self._java, address(cells), address(order), len(order), batch_size, address(predictions)
+                self._java, address(cells), address(order), len(order), batch_size, address(results)
             )
-        return predictions
+        return results
 
     def predict(self, cells: NDArray[np.int64]) -> NDArray[np.float64]:
         """The number, or the positive class's probability, for each row."""

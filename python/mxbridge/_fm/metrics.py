@@ -15,7 +15,7 @@ _SMALLEST = 1e-15
 def mean_loss(predictions: NDArray[np.float64], labels: NDArray[np.float64], *, binary: bool) -> float:
     """The log loss of probabilities, or the RMSE of numbers."""
     if binary:
-        return float(-np.log(np.maximum(np.where(labels == 1, predictions, 1 - predictions), _SMALLEST)).mean())
+        return float(-np.log(np.maximum(np.abs(1 - labels - predictions), _SMALLEST)).mean())
     return math.sqrt(np.square(predictions - labels).mean())
 
 

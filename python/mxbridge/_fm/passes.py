@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mxbridge._fm.machine import Field, Machine
-from mxbridge._fm.rows import Rows, labels_of
+from mxbridge._fm.rows import Rows
 from mxbridge._fm.settings import Settings
 
 # Python acts on Ctrl-C and shows progress between calls, so one call does about this many weights' worth of work.
@@ -66,10 +66,9 @@ def learn(
 ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
     """Learns the rows in ``order``, a run at a time. Yields each run's predictions before learning, and its labels."""
     batches = max(_WEIGHTS_IN_A_CALL // (batch_size * cells.shape[1] * (1 + machine.factors)), 1)
-    labels = np.ascontiguousarray(labels_of(cells))
     for start in range(0, len(order), batches * batch_size):
-        run = order[start : start + batches * batch_size]
-        yield machine.learn(cells, run, batch_size), labels[run]
+        predictions, labels = machine.learn(cells, order[start : start + batches * batch_size], batch_size)
+        yield predictions, labels
 
 
 def _scaled(name: str, values: NDArray[np.float64]) -> Field:

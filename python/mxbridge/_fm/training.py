@@ -10,7 +10,7 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from mxbridge._fm.machine import Machine
+from mxbridge._fm.machine import Machine, preparing
 from mxbridge._fm.metrics import Tally, mean_loss
 from mxbridge._fm.passes import Blueprint, Report, batch_size_for, largest_batch, learn
 from mxbridge._fm.rows import Chunk, Rows, labels_of
@@ -19,6 +19,7 @@ from mxbridge._fm.tuning import FEWEST_ROWS, Trial, Tuner
 
 _EPOCHS_FOR_FEW_ROWS = 20
 _FEWEST_ROWS_IN_A_POINT = 2000
+_LABELS_COMPARED = 10_000
 
 
 @dataclass
@@ -63,7 +64,8 @@ def train(
         after_pass: Is given the model after each pass over all rows.
     """
     with closing(rows.buffers()) as buffers:
-        first = next(buffers)
+        with preparing():
+            first = next(buffers)
         blueprint = Blueprint.of(rows, first.cells, classes)
         batch_size = settings.batch_size or batch_size_for(len(first.cells))
         small = first.last and not one_pass
@@ -119,10 +121,10 @@ def _is_undecided(settings: Settings) -> bool:
 def _make_pass(run: Run, chunks: Iterable[Chunk], epoch: int, shuffler: np.random.Generator, report: Report) -> None:
     before = 0.0
     for chunk in chunks:
-        if not epoch:
-            run.looks_sorted |= _stands_out(labels_of(chunk.cells), run.first_pass)
         run.batch_size = max(run.batch_size, batch_size_for(4 * run.first_pass.rows, run.largest_batch))
         order, done = shuffler.permutation(len(chunk.cells)), 0
+        if not epoch:
+            run.looks_sorted |= _stands_out(labels_of(chunk.cells)[order[:_LABELS_COMPARED]], run.first_pass)
         for predictions, labels in learn(run.machine, chunk.cells, order, run.batch_size):
             if not epoch:
                 run.first_pass.add(predictions, labels)

@@ -15,7 +15,7 @@ from mxbridge._reading.layout import SAMPLE_ROWS, find_layout
 from mxbridge._reading.lines import MAX_LINE_BYTES, Lines, read_lines
 from mxbridge._reading.records import OpenQuoteError, split_records, strictly_quoted_length
 from mxbridge._reading.source import Block, Source, row_error
-from mxbridge._reading.spans import split_plain
+from mxbridge._reading.spans import Spans, split_plain
 
 _TOTALS = (b"total", b"totals", b"total:", b"grand total", b"sum", b"summe", b"gesamt")
 
@@ -84,8 +84,8 @@ class DelimitedFile(Source):
         """The columns and the bytes that they took, or None if these lines are not regular."""
         if len(self.columns) == 1:  # a line of spaces would pass for a row
             return None
-        if spans := split_plain(lines.data, self._separator, len(self.columns), positions):
-            return spans, len(lines.data)
+        if fields := split_plain(lines.data, self._separator, len(self.columns), is_ascii=lines.is_ascii):
+            return [Spans(fields, position) for position in positions], len(lines.data)
         if not (length := strictly_quoted_length(lines.data, self._separator)):
             return None
         names = [str(position) for position in range(len(self.columns))]

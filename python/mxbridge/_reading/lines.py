@@ -18,8 +18,8 @@ import numpy as np
 from mxbridge._reading.source import row_error
 
 MAX_LINE_BYTES = 1 << 20
-# Small enough for the cache, and below the limit, so that only a line that spans reads can be too long.
-READ_BYTES = 1 << 19
+# Within the limit, so that only a line that spans reads can be too long.
+READ_BYTES = 1 << 20
 
 _BYTE_ORDER_MARKS = {
     codecs.BOM_UTF32_LE: "utf-32",  # begins as UTF-16's does, so it comes first
@@ -45,6 +45,7 @@ class Lines:
     first: int
     """The number of the first of them, from 1."""
     progress: float
+    is_ascii: bool = False
 
 
 class _UnreadableError(Exception):
@@ -73,7 +74,9 @@ def read_lines(path: Path, name: str, encoding: str | None = None) -> Generator[
                     rest += data
                     continue
                 whole, rest = rest + memoryview(data)[:end], data[end:]
-                yield Lines(guess.to_utf8(whole, number) if guess else whole, number, file.tell() / size)
+                is_ascii = whole.isascii()
+                text = guess.to_utf8(whole, number) if guess and not is_ascii else whole
+                yield Lines(text, number, file.tell() / size, is_ascii)
                 number += int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
         except _UnreadableError as error:
             raise row_error(name, number, str(error)) from None
@@ -145,8 +148,6 @@ class _Utf8OrWindows:
         self._encoding: str | None = None
 
     def to_utf8(self, data: bytes, first: int) -> bytes:
-        if data.isascii():
-            return data
         if self._encoding is None:
             # Windows-1252 text seldom holds a valid UTF-8 sequence, while damaged UTF-8 is mostly valid.
             valid = data.decode(errors="ignore")

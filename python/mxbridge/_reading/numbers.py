@@ -40,6 +40,8 @@ class NumberReader:
 
     def read(self, block: Block, columns: Sequence[tuple[str, pa.Array]]) -> list[NDArray[np.float64]]:
         """The values of named columns of a block, with NaN for those that are missing."""
+        if not columns:
+            return []
         texts = {
             name: pc.utf8_trim_whitespace(text_column(block, name, column))
             for name, column in columns

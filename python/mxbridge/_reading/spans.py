@@ -5,7 +5,6 @@ pyarrow's parser copies every field twice, which takes longer than learning from
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -54,14 +53,11 @@ class Spans:
         return with_gaps.take(pa.Array.from_buffers(pa.int32(), len(even), [None, pa.py_buffer(even)]))
 
 
-def split_plain(data: bytes, separator: bytes, width: int, positions: Sequence[int]) -> list[Spans] | None:
-    """The columns at these positions, or None unless there are no quotes and every line has ``width`` fields."""
+def split_plain(data: bytes, separator: bytes, width: int, *, is_ascii: bool) -> Fields | None:
+    """The fields, or None unless there are no quotes and every line has ``width`` fields."""
     if b'"' in data:
         return None
     text, bounds = pa.py_buffer(data), np.empty(len(data) + 1, np.int32)
     with calling:
         lines = int(bridge("ModelBridge").split(text.address, text.size, separator[0], width, address(bounds)))
-    if not lines:
-        return None
-    fields = Fields(text, data.isascii(), bounds[: lines * width + 1], width)
-    return [Spans(fields, position) for position in positions]
+    return Fields(text, is_ascii, bounds[: lines * width + 1], width) if lines else None

@@ -2,6 +2,7 @@ package io.mxbridge.bridge;
 
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.WorkspaceBlock;
 import io.mxbridge.model.internal.Feeder;
 import io.mxbridge.model.internal.Field;
 import io.mxbridge.model.internal.Label;
@@ -13,7 +14,6 @@ import io.mxbridge.model.internal.TextColumn;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.table.KeyHasher;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,6 +27,12 @@ public final class ModelBridge {
     private static final int CELLS_SCORED_AT_ONCE = 1 << 14;
 
     private ModelBridge() {}
+
+    /** Loads ND4J's backend and its JSON mapper, which takes a second that the first model would otherwise wait. */
+    public static void prepare() {
+        new WorkspaceBlock(1).close();
+        Json.read("{}", JsonNode.class);
+    }
 
     /** Each optimizer is an {@link MxOptimizer}, a name or null. */
     public static Settings settings(String numbers, Object optimizer, Object factorOptimizer) {
@@ -97,8 +103,7 @@ public final class ModelBridge {
     /**
      * Writes the keys of columns of text into encoded rows.
      *
-     * @param layouts nine longs for each column: its cell in a row, its text's address and size, and the rest of a
-     *     {@link TextColumn}
+     * @param layouts nine longs for each column: its cell in a row, and the rest of a {@link TextColumn}
      */
     public static void writeKeys(KeyHasher[] hashers, long layouts, long cells, int rows, int width) {
         TextColumn[] columns = new TextColumn[hashers.length];
@@ -107,8 +112,7 @@ public final class ModelBridge {
         for (int at = 0; at < hashers.length; at++) {
             Memory.copy(layouts + (long) at * of.length * Long.BYTES, of);
             starts[at] = cells + of[0] * Long.BYTES;
-            ByteBuffer text = Memory.view(of[1], (int) Math.min(of[2], Integer.MAX_VALUE));
-            columns[at] = new TextColumn(hashers[at], text, of[3] != 0, of[4], of[5], of[6], (int) of[7], of[8]);
+            columns[at] = new TextColumn(hashers[at], of[1], of[2], of[3] != 0, of[4], of[5], of[6], (int) of[7], of[8]);
         }
         // The rows of a tile stay in the cache while each column is written across them.
         int tile = Math.max(CELLS_IN_A_TILE / width, 16);
@@ -119,13 +123,14 @@ public final class ModelBridge {
         }
     }
 
-    /** Takes a step for each batch of the {@code count} rows listed in {@code order}, and writes their predictions. */
+    /** Takes a step for each batch of the rows listed in {@code order}. Writes their predictions, then their labels. */
     public static void learn(Machine machine, long cells, long order, int count, int batchSize, long out) {
         double[] predictions = new double[Math.min(batchSize, count)];
         Feeder feeder = new Feeder(machine.schema(), cells, count, at -> Memory.getLong(order + (long) at * Long.BYTES));
         feeder.forEach(batchSize, (batch, before) -> {
             machine.learn(batch, predictions);
             write(predictions, batch.size(), out, before);
+            write(batch.labels(), batch.size(), out, (long) count + before);
         });
     }
 

@@ -1,6 +1,8 @@
 package io.mxbridge.internal;
 
-import java.nio.ByteBuffer;
+import static io.mxbridge.internal.memory.Memory.getByte;
+import static io.mxbridge.internal.memory.Memory.getInt;
+import static io.mxbridge.internal.memory.Memory.getLong;
 
 /** Yann Collet's XXH64. Libraries that have it would be the core jar's only dependency beyond ND4J. */
 public final class Xxh64 {
@@ -13,29 +15,28 @@ public final class Xxh64 {
 
     private Xxh64() {}
 
-    /** Hashes the bytes in {@code [from, to)} of a little-endian buffer. */
-    public static long hash(ByteBuffer bytes, int from, int to, long seed) {
+    /** Hashes {@code length} bytes off the heap, which the caller vouches for. */
+    public static long hash(long from, long length, long seed) {
         // The length's bits say which steps are left. Loops would cost more to set up than a short value takes.
-        int length = to - from;
-        int at = from + (length & -STRIPE);
-        long hash = (at == from ? seed + PRIME_5 : stripes(bytes, from, at, seed)) + length;
+        long at = from + (length & -STRIPE);
+        long hash = (at == from ? seed + PRIME_5 : stripes(from, at, seed)) + length;
         if ((length & 16) != 0) {
-            hash = addLong(addLong(hash, bytes.getLong(at)), bytes.getLong(at + 8));
+            hash = addLong(addLong(hash, getLong(at)), getLong(at + 8));
             at += 16;
         }
         if ((length & 8) != 0) {
-            hash = addLong(hash, bytes.getLong(at));
+            hash = addLong(hash, getLong(at));
             at += 8;
         }
         if ((length & 4) != 0) {
-            hash = Long.rotateLeft(hash ^ Integer.toUnsignedLong(bytes.getInt(at)) * PRIME_1, 23) * PRIME_2 + PRIME_3;
+            hash = Long.rotateLeft(hash ^ Integer.toUnsignedLong(getInt(at)) * PRIME_1, 23) * PRIME_2 + PRIME_3;
             at += 4;
         }
         if ((length & 2) != 0) {
-            hash = addByte(addByte(hash, bytes.get(at)), bytes.get(at + 1));
+            hash = addByte(addByte(hash, getByte(at)), getByte(at + 1));
         }
         if ((length & 1) != 0) {
-            hash = addByte(hash, bytes.get(to - 1));
+            hash = addByte(hash, getByte(from + length - 1));
         }
         hash = (hash ^ hash >>> 33) * PRIME_2;
         hash = (hash ^ hash >>> 29) * PRIME_3;
@@ -50,16 +51,16 @@ public final class Xxh64 {
         return Long.rotateLeft(hash ^ Byte.toUnsignedLong(input) * PRIME_5, 11) * PRIME_1;
     }
 
-    private static long stripes(ByteBuffer bytes, int from, int to, long seed) {
+    private static long stripes(long from, long to, long seed) {
         long a = seed + PRIME_1 + PRIME_2;
         long b = seed + PRIME_2;
         long c = seed;
         long d = seed - PRIME_1;
-        for (int at = from; at < to; at += STRIPE) {
-            a = round(a, bytes.getLong(at));
-            b = round(b, bytes.getLong(at + 8));
-            c = round(c, bytes.getLong(at + 16));
-            d = round(d, bytes.getLong(at + 24));
+        for (long at = from; at < to; at += STRIPE) {
+            a = round(a, getLong(at));
+            b = round(b, getLong(at + 8));
+            c = round(c, getLong(at + 16));
+            d = round(d, getLong(at + 24));
         }
         long hash = Long.rotateLeft(a, 1) + Long.rotateLeft(b, 7) + Long.rotateLeft(c, 12) + Long.rotateLeft(d, 18);
         return merge(merge(merge(merge(hash, a), b), c), d);

@@ -2,10 +2,10 @@ package io.mxbridge.table;
 
 import io.mxbridge.internal.Internal;
 import io.mxbridge.internal.Xxh64;
+import io.mxbridge.internal.memory.Block;
 import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Scratch;
 import java.io.Serializable;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import java.nio.charset.StandardCharsets;
 
 /**
@@ -30,8 +30,18 @@ public final class KeyHasher implements Serializable {
 
     /** The key of a text. */
     public long hash(String value) {
-        byte[] text = value.getBytes(StandardCharsets.UTF_8);
-        return Xxh64.hash(ByteBuffer.wrap(text).order(ByteOrder.LITTLE_ENDIAN), 0, text.length, seed);
+        return hashUtf8(value.getBytes(StandardCharsets.UTF_8));
+    }
+
+    /** The key of a text that is encoded already. */
+    @Internal
+    public long hashUtf8(byte[] text) {
+        if (text.length <= Scratch.BYTES) {
+            return hash(text, Scratch.address());
+        }
+        try (Block room = new Block(text.length)) {
+            return hash(text, room.address());
+        }
     }
 
     /** The key of an integer, which is that of its decimal text. */
@@ -39,29 +49,28 @@ public final class KeyHasher implements Serializable {
         return hash(Long.toString(value));
     }
 
-    /** The key of the UTF-8 text in {@code [from, to)} of a little-endian buffer. */
+    /** The key of some UTF-8 text off the heap, which the caller vouches for. */
     @Internal
-    public long hash(ByteBuffer text, int from, int to) {
-        return Xxh64.hash(text, from, to, seed);
+    public long hashAt(long text, long bytes) {
+        return Xxh64.hash(text, bytes, seed);
     }
 
     /** Writes the key of each of {@code count} Arrow strings, whose offsets it does not trust. */
     @Internal
     public void hashArrow(long offsets, int offsetBytes, long count, long text, long textBytes, long out) {
-        ByteBuffer window = Memory.view(text, 0);
-        long origin = 0;
         for (long i = 0; i < count; i++) {
             long from = Memory.getOffset(offsets, offsetBytes, i);
             long to = Memory.getOffset(offsets, offsetBytes, i + 1);
-            if (from < origin || to < from || to > textBytes || to - from > Integer.MAX_VALUE) {
-                throw new IllegalArgumentException("values must be valid Arrow strings under 2 GiB, but row " + i
-                        + " runs from byte " + from + " to " + to);
+            if (from < 0 || to < from || to > textBytes) {
+                throw new IllegalArgumentException(
+                        "values must be valid Arrow strings, but row " + i + " runs from byte " + from + " to " + to);
             }
-            if (to - origin > window.capacity()) {
-                origin = from;
-                window = Memory.view(text + origin, (int) Math.min(textBytes - origin, Integer.MAX_VALUE));
-            }
-            Memory.putLong(out + i * Long.BYTES, hash(window, (int) (from - origin), (int) (to - origin)));
+            Memory.putLong(out + i * Long.BYTES, hashAt(text + from, to - from));
         }
+    }
+
+    private long hash(byte[] text, long room) {
+        Memory.copy(text, room);
+        return hashAt(room, text.length);
     }
 }

@@ -1,8 +1,6 @@
 package io.mxbridge.spark;
 
 import io.mxbridge.table.KeyHasher;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.api.java.UDF1;
 import org.apache.spark.sql.functions;
@@ -28,7 +26,7 @@ public final class SparkKeys {
             return hasher.hash(value.toString());
         }
         if (value instanceof byte[] text) {
-            return hasher.hash(ByteBuffer.wrap(text).order(ByteOrder.LITTLE_ENDIAN), 0, text.length);
+            return hasher.hashUtf8(text);
         }
         throw new IllegalArgumentException("values must be strings or integers, got the "
                 + value.getClass().getSimpleName() + " " + value + ": cast the column");

@@ -10,6 +10,7 @@ import org.slf4j.LoggerFactory;
 /** Chooses between the scalar kernels, which always work, and the SIMD ones, which are loaded by name. */
 public final class Kernels {
     private static final String PACKAGE = Kernels.class.getPackageName();
+    private static final int SHORTEST_VECTOR = 4;
     private static final Family SCALAR = new Family("Scalar", new RowMath(), null);
     private static final Family FASTEST = fastest();
 
@@ -26,13 +27,18 @@ public final class Kernels {
 
     /** The kernel for a table's rows of {@code dim} weights. Those shorter than any vector gain nothing from SIMD. */
     public static Kernel forRows(Rule rule, int dim) {
-        return dim < 4
+        return dim < SHORTEST_VECTOR
                 ? SCALAR.kernel(rule, DataType.FLOAT, Kernel.Mode.CHECKED)
                 : of(rule, DataType.FLOAT, Kernel.Mode.CHECKED);
     }
 
     public static RowMath rowMath() {
         return active.rowMath;
+    }
+
+    /** The fastest for rows of {@code dim} weights. */
+    public static RowMath rowMath(long dim) {
+        return dim < SHORTEST_VECTOR ? SCALAR.rowMath : active.rowMath;
     }
 
     public static boolean isSimd() {

@@ -81,6 +81,16 @@ public final class Memory {
         UNSAFE.copyMemory(from, to, bytes);
     }
 
+    /** Copies a whole array off the heap. */
+    public static void copy(byte[] from, long to) {
+        UNSAFE.copyMemory(from, Unsafe.ARRAY_BYTE_BASE_OFFSET, null, to, from.length);
+    }
+
+    /** Fills a whole array from off the heap. */
+    public static void copy(long from, byte[] to) {
+        UNSAFE.copyMemory(null, from, to, Unsafe.ARRAY_BYTE_BASE_OFFSET, to.length);
+    }
+
     /** Fills a whole array from off the heap. */
     public static void copy(long from, long[] to) {
         UNSAFE.copyMemory(null, from, to, Unsafe.ARRAY_LONG_BASE_OFFSET, (long) to.length * Long.BYTES);

@@ -13,13 +13,14 @@ class Gradients {
 
     private static final long SCAN_BYTES = 32 << 10;
 
-    final RowMath math = Kernels.rowMath();
+    final RowMath math;
     final KeyBatch batch;
     final long values;
     final long rowBytes;
     private final long rows;
 
     Gradients(KeyBatch batch, long values, long rows, long rowBytes) {
+        math = Kernels.rowMath(rowBytes / Float.BYTES);
         this.batch = batch;
         this.values = values;
         this.rows = rows;

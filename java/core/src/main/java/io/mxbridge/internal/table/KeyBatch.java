@@ -30,21 +30,25 @@ public final class KeyBatch implements AutoCloseable {
 
     /** The {@link RowStore}'s version for which the entries and rows hold. */
     long version;
-    /** Whether some key had no row, at that version. */
+    /** Whether some key had no row and was not padding, at that version. */
     boolean incomplete;
     /** The step in which the keys were last noted as used, at that version. */
     long usedInStep;
+    /** Whether the keys were taken on trust as distinct. */
+    boolean mayRepeat;
 
     private final IntArray uniqueAt = new IntArray();
     private final IntArray firstPosition = new IntArray();
     private final IntArray nextPosition = new IntArray();
     private final IntArray occurrences = new IntArray();
     private final IntArray seen = new IntArray();
+    private final IntArray rowless = new IntArray();
     private final List<Block> memory =
-            List.of(keys, entries, rows, uniqueAt, firstPosition, nextPosition, occurrences, seen);
+            List.of(keys, entries, rows, uniqueAt, firstPosition, nextPosition, occurrences, seen, rowless);
 
     private int size;
     private int uniques;
+    private int rowlessCount;
     private boolean linked;
 
     KeyBatch(BatchPool pool) {
@@ -113,7 +117,7 @@ public final class KeyBatch implements AutoCloseable {
             found = Math.max(found, unique + 1);
         }
         uniques = found;
-        linked = false;
+        linked = mayRepeat = false;
     }
 
     /** Takes keys that are de-duplicated already. One that repeats all the same may lose one of its two updates. */
@@ -127,7 +131,7 @@ public final class KeyBatch implements AutoCloseable {
             occurrences.set(at, 1);
         }
         uniques = count;
-        linked = true;
+        linked = mayRepeat = true;
     }
 
     /** Chains each unique's positions in batch order, and counts them. */
@@ -144,6 +148,26 @@ public final class KeyBatch implements AutoCloseable {
             occurrences.set(unique, occurrences.get(unique) + 1);
         }
         linked = true;
+    }
+
+    /** Lists the uniques that were resolved to no row. They are usually few, and scattered beyond prediction. */
+    void listRowless() {
+        rowless.reserve(keys.bytes() / Long.BYTES);
+        int found = 0;
+        for (int unique = 0; unique < uniques; unique++) {
+            rowless.set(found, unique);
+            found += Long.numberOfLeadingZeros(rows.get(unique) ^ RowStore.NO_ROW) >>> 6;
+        }
+        rowlessCount = found;
+    }
+
+    /** After {@link #listRowless}. */
+    int rowlessCount() {
+        return rowlessCount;
+    }
+
+    int rowless(long listed) {
+        return rowless.get(listed);
     }
 
     long bytes() {

@@ -23,7 +23,7 @@ final class Prefetch {
 
     /** Reads every cache line of the {@code bytes} at each of a list of {@code count} addresses. */
     static void rows(long list, int count, long bytes) {
-        if (LINE % bytes == 0) {
+        if (LINE % bytes == 0 || bytes < LINE / 4) { // few rows that short reach a second line
             lines(list, count, 0);
             return;
         }

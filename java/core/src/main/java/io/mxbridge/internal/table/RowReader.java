@@ -12,7 +12,7 @@ final class RowReader {
 
     /** Writes {@code bytes} for each position, from {@code offset} within its row. */
     static void read(KeyBatch batch, long offset, long bytes, long out) {
-        RowMath math = Kernels.rowMath();
+        RowMath math = Kernels.rowMath(bytes / Float.BYTES);
         int atOnce = Prefetch.rowsAtOnce(bytes);
         Parallel.forEach(batch.size(), RowStore.GRAIN, (from, to) -> {
             long rows = Scratch.address();

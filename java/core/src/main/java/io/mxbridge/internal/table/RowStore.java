@@ -71,7 +71,9 @@ final class RowStore implements AutoCloseable {
      */
     void use(KeyBatch batch, Use use, long step) {
         boolean admits = use != Use.UPDATE_ADMITTED;
-        if (admits && mayRefuse(batch)) {
+        // Noting changes entries, so a refusal must come before it.
+        boolean roomFirst = admits && mayRefuse(batch);
+        if (roomFirst) {
             resolve(batch);
             makeRoom(batch, use);
         }
@@ -80,6 +82,9 @@ final class RowStore implements AutoCloseable {
             resolveThen(batch, (from, to) -> noteRows(batch, from, to, use, step));
         }
         if (admits && batch.incomplete) {
+            if (!roomFirst) {
+                makeRoom(batch, use);
+            }
             admit(batch, use, step);
         }
         batch.usedInStep = step;
@@ -91,21 +96,20 @@ final class RowStore implements AutoCloseable {
         pages.reserve(rows, 0);
     }
 
-    /** Forgets a key, unless it is padding, and says whether it had a row. */
-    boolean remove(long entry) {
+    /** Forgets a key, unless it is padding. */
+    void remove(long entry) {
         int row = Entry.row(entry);
         if (row == Entry.PADDING) {
-            return false;
+            return;
         }
         version++;
         index.remove(entry);
         if (row == Entry.PENDING) {
             pending--;
-            return false;
+        } else {
+            pages.free(row);
+            evicted++;
         }
-        pages.free(row);
-        evicted++;
-        return true;
     }
 
     /** Shrinks the index to its keys, so that its memory is free for rows. */
@@ -139,9 +143,10 @@ final class RowStore implements AutoCloseable {
     private void findRows(KeyBatch batch, long from, long to) {
         index.find(batch.keys, batch.entries, from, to);
         for (long unique = from; unique < to; unique++) {
-            long row = row(batch.entries.get(unique));
+            long entry = batch.entries.get(unique);
+            long row = row(entry);
             batch.rows.set(unique, row);
-            if (row == NO_ROW && !batch.incomplete) {
+            if (row == NO_ROW && !batch.incomplete && !isPadding(entry)) {
                 batch.incomplete = true;
             }
         }
@@ -163,22 +168,20 @@ final class RowStore implements AutoCloseable {
         }
     }
 
+    /** Enters the keys that {@link #makeRoom} listed. */
     private void admit(KeyBatch batch, Use use, long step) {
-        makeRoom(batch, use);
         resolve(batch);
         long rowsBefore = admitted;
         long pendingBefore = pending;
         batch.incomplete = false;
-        for (int unique = 0; unique < batch.uniques(); unique++) {
-            if (batch.rows.get(unique) == NO_ROW) {
-                insert(batch, unique, use);
-                note(batch, unique, use, step);
-            }
+        for (int listed = 0; listed < batch.rowlessCount(); listed++) {
+            insert(batch, batch.rowless(listed), use);
+            note(batch, batch.rowless(listed), use, step);
         }
         if (admitted != rowsBefore || pending != pendingBefore) {
             batch.version = ++version;
             Parallel.forEach(
-                    batch.uniques(), GRAIN, (from, to) -> settleNewRows(batch, from, to, use != Use.OVERWRITE));
+                    batch.rowlessCount(), GRAIN, (from, to) -> settleNewRows(batch, from, to, use != Use.OVERWRITE));
         }
     }
 
@@ -186,20 +189,20 @@ final class RowStore implements AutoCloseable {
         return settings.maxBytes() != TableSettings.NO_CAP || batch.uniques() > Integer.MAX_VALUE - pages.size();
     }
 
-    /** Allocates all that a resolved batch will need. */
+    /** Lists a resolved batch's keys that have no row, and allocates all that they will need. */
     private void makeRoom(KeyBatch batch, Use use) {
         if (!batch.incomplete) {
             return;
         }
         KeyIndex.Reservation newKeys = index.new Reservation();
         long newRows = 0;
-        for (int unique = 0; unique < batch.uniques(); unique++) {
-            if (batch.rows.get(unique) == NO_ROW) {
-                if (batch.entries.get(unique) == Entry.NONE) {
-                    newKeys.add(batch.key(unique));
-                }
-                newRows += getsRow(batch, unique, use) ? 1 : 0;
+        batch.listRowless();
+        for (int listed = 0; listed < batch.rowlessCount(); listed++) {
+            int unique = batch.rowless(listed);
+            if (batch.entries.get(unique) == Entry.NONE) {
+                newKeys.add(batch.key(unique));
             }
+            newRows += getsRow(batch, unique, use) ? 1 : 0;
         }
         long indexBytes = newKeys.bytes();
         long left = requireRoom(newRows, indexBytes + pages.bytesToReserve(newRows));
@@ -225,7 +228,7 @@ final class RowStore implements AutoCloseable {
 
     private boolean getsRow(KeyBatch batch, int unique, Use use) {
         long entry = batch.entries.get(unique);
-        if (entry != Entry.NONE && Entry.row(entry) == Entry.PADDING) {
+        if (isPadding(entry)) {
             return false;
         }
         if (use != Use.LOOKUP) {
@@ -237,23 +240,32 @@ final class RowStore implements AutoCloseable {
 
     /** A new row's address is noted with a minus sign, until {@link #settleNewRows} has seen it. */
     private void insert(KeyBatch batch, int unique, Use use) {
-        if (batch.entries.get(unique) == Entry.NONE) {
-            batch.entries.set(unique, index.insert(batch.key(unique)));
+        long entry = batch.mayRepeat ? index.find(batch.key(unique)) : batch.entries.get(unique);
+        if (entry == Entry.NONE) {
+            entry = index.insert(batch.key(unique));
             pending++;
         }
-        if (getsRow(batch, unique, use)) {
+        batch.entries.set(unique, entry);
+        if (Entry.row(entry) >= 0) {
+            batch.rows.set(unique, row(entry));
+        } else if (getsRow(batch, unique, use)) {
             int row = pages.allocate();
-            Entry.setRow(batch.entries.get(unique), row);
+            Entry.setRow(entry, row);
             batch.rows.set(unique, -pages.address(row));
             pending--;
             admitted++;
-        } else {
+        } else if (!isPadding(entry)) {
             batch.incomplete = true;
         }
     }
 
+    private static boolean isPadding(long entry) {
+        return entry != Entry.NONE && Entry.row(entry) == Entry.PADDING;
+    }
+
     private void settleNewRows(KeyBatch batch, long from, long to, boolean fill) {
-        for (long unique = from; unique < to; unique++) {
+        for (long listed = from; listed < to; listed++) {
+            int unique = batch.rowless(listed);
             long row = -batch.rows.get(unique);
             if (row > 0) {
                 batch.rows.set(unique, row);

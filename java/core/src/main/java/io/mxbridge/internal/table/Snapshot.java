@@ -79,7 +79,7 @@ public final class Snapshot implements AutoCloseable {
 
     /** An independent table that will train exactly as this one would. */
     public TableEngine copy() {
-        try (Restore restore = new Restore(settings().withMaxBytes(settings().maxBytes()), step(), stats())) {
+        try (Restore restore = new Restore(settings().copy(), step(), stats())) {
             scan(true, restore::add);
             scan(false, restore::add);
             return restore.finish();
@@ -128,7 +128,7 @@ public final class Snapshot implements AutoCloseable {
         }
 
         private void copyRows() {
-            RowMath math = Kernels.rowMath();
+            RowMath math = Kernels.rowMath(settings().dim());
             long[] columns = chunk.columns();
             long bytes = settings().columnBytes();
             int atOnce = Prefetch.rowsAtOnce(columns.length * bytes);

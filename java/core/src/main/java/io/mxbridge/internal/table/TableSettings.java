@@ -43,6 +43,11 @@ public record TableSettings(
         return new TableSettings(dim, optimizer, name, initializer, seed, accessThreshold, paddingKeys, bytes);
     }
 
+    /** The same settings, with an optimizer of their own. */
+    TableSettings copy() {
+        return withMaxBytes(maxBytes);
+    }
+
     /** The parts of a row: its weights, and then each slot. */
     public int columns() {
         return 1 + optimizer.slotNames().size();

@@ -73,6 +73,11 @@ public final class Batch {
         return Arrays.copyOf(keys, distinct);
     }
 
+    /** The label of each row, in the first {@link #size()} places of the batch's own array. */
+    public double[] labels() {
+        return labels;
+    }
+
     int distinct() {
         return distinct;
     }

@@ -20,6 +20,7 @@ public final class PlainLines {
     /**
      * Writes -1 and then the position of every separator and line feed, as int32, and returns the number of lines.
      *
+     * @param separator any byte but 0
      * @param bounds room for {@code size + 1} positions
      * @return 0 unless every line has {@code width} fields
      */
@@ -29,7 +30,7 @@ public final class PlainLines {
         long out = bounds + Integer.BYTES;
         int lines = 0;
         for (int at = 0; at < size; at += WINDOW) {
-            long window = size - at >= WINDOW ? text + at : padded(text + at, size - at, separator);
+            long window = size - at >= WINDOW ? text + at : padded(text + at, size - at);
             long feeds = matches(window, '\n' * EVERY_BYTE);
             lines += Long.bitCount(feeds);
             for (long ends = feeds | matches(window, separators); ends != 0; ends &= ends - 1) {
@@ -60,10 +61,10 @@ public final class PlainLines {
         return bits;
     }
 
-    /** A whole window that starts with the text's last bytes, and goes on with some that end nothing. */
-    private static long padded(long text, int size, byte separator) {
+    /** A whole window that starts with the text's last bytes, and goes on with zeros. */
+    private static long padded(long text, int size) {
         long window = Scratch.address();
-        Memory.fill(window, WINDOW, separator == 0 ? 1 : 0);
+        Memory.fill(window, WINDOW, 0);
         Memory.copy(text, window, size);
         return window;
     }
