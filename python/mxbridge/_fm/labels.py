@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mxbridge._fm.machine import MISSING_KEY
 from mxbridge._reading.numbers import MISSING, parse_number
 from mxbridge._reading.source import Block, Source, quoted
 from mxbridge._reading.values import python_text, text_column
@@ -55,6 +56,26 @@ class Classes:
         )
         numbers = all(_LOOKS_NUMERIC.fullmatch(each) for each in (self.negative, self.positive, value))
         return ThirdNumberError(str(error), block.origin) if numbers else error
+
+
+class ClassReader:
+    """Reads one pass over a label. It goes by the values' keys, and looks at the text only when one of them is new."""
+
+    def __init__(self, classes: Classes, name: str) -> None:
+        self._classes = classes
+        self._name = name
+        self._keys = np.array([MISSING_KEY], np.int64)
+        self._targets = np.array([np.nan])
+
+    def read(self, block: Block, keys: NDArray[np.int64]) -> NDArray[np.float64]:
+        """As :meth:`Classes.read`, for a block's last column and its keys."""
+        places = self._keys.searchsorted(keys)
+        if (self._keys.take(places, mode="clip") == keys).all():
+            return self._targets.take(places)
+        targets = self._classes.read(block, self._name, block.array(-1))
+        self._keys, firsts = np.unique(keys, return_index=True)
+        self._targets = targets[firsts]
+        return targets
 
 
 def class_of(text: str | None) -> str | None:

@@ -95,7 +95,7 @@ class Machine:
             return [from_java(each) for each in bridge("ModelBridge").optimizers(self._java)]
 
     def learn(self, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int) -> NDArray[np.float64]:
-        """Takes a step for each batch of the rows listed in ``order``. 
+        """Takes a step for each batch of the rows listed in ``order``.
 
         Returns two rows: their predictions before their step, and their labels.
         """

@@ -12,8 +12,9 @@ from mxbridge._fm.machine import Field, Machine
 from mxbridge._fm.rows import Rows
 from mxbridge._fm.settings import Settings
 
-# Python acts on Ctrl-C and shows progress between calls, so one call does about this many weights' worth of work.
-_WEIGHTS_IN_A_CALL = 1 << 22
+# Python acts on Ctrl-C and shows progress between calls, so one call does at most about this much work.
+_WEIGHTS_IN_A_CALL = 1 << 23
+_STEPS_IN_A_CALL = 1 << 14
 
 Report = Callable[[str, float, float | None], None]
 """Takes a stage's name, the share of it that is done, and the latest log loss or RMSE if there is one."""
@@ -58,14 +59,15 @@ def largest_batch(machine: Machine) -> int:
     A linear model loses little by it if its steps scale with the summed gradient's size, as Ftrl's and Adagrad's do.
     """
     adaptive = machine.optimizers()[0].slot_names[:1] in (("accum",), ("accumulator",))
-    return 8192 if adaptive and not machine.factors and len(machine.fields) <= 128 else 1
+    return 16384 if adaptive and not machine.factors and len(machine.fields) <= 128 else 1
 
 
 def learn(
     machine: Machine, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int
 ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
     """Learns the rows in ``order``, a run at a time. Yields each run's predictions before learning, and its labels."""
-    batches = max(_WEIGHTS_IN_A_CALL // (batch_size * cells.shape[1] * (1 + machine.factors)), 1)
+    weights = batch_size * cells.shape[1] * (1 + machine.factors)
+    batches = min(-(-_WEIGHTS_IN_A_CALL // weights), _STEPS_IN_A_CALL)
     for start in range(0, len(order), batches * batch_size):
         predictions, labels = machine.learn(cells, order[start : start + batches * batch_size], batch_size)
         yield predictions, labels

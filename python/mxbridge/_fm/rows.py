@@ -8,21 +8,15 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 
-from mxbridge._buffers import address
-from mxbridge._fm.labels import Classes
+from mxbridge._fm.keys import KeyWriter
+from mxbridge._fm.labels import Classes, ClassReader
 from mxbridge._fm.machine import MISSING_KEY
-from mxbridge._jvm import bridge, calling
 from mxbridge._reading.numbers import NumberReader
 from mxbridge._reading.source import Block, Source, quoted
-from mxbridge._reading.spans import Spans
-from mxbridge._reading.values import text_column
 
 BUFFER_CELLS = 1 << 23
 BUFFER_ROWS = 1 << 20
@@ -73,11 +67,20 @@ class Rows:
     def chunks(self) -> Iterator[Chunk]:
         """Yields all rows in order, in chunks of any size."""
         columns = [*self.fields, self.label] if self.label else self.fields
+        numeric = {at: field.name for at, field in enumerate(self.fields) if field.numeric}
+        classes = ClassReader(self.classes, self.label.name) if self.label and self.classes else None
+        if self.label and not classes:
+            numeric[len(self.fields)] = self.label.name
+        keys = KeyWriter({at: column.name for at, column in enumerate(columns) if at not in numeric})
         numbers = NumberReader(self.source)
         for block in self.source.blocks([column.position for column in columns]):
             cells = np.empty((len(block), len(self.fields) + 1), np.int64)
-            self._write_keys(block, cells)
-            self._write_numbers(block, numbers, cells.view(np.float64))
+            keys.write(block, cells)
+            if classes:
+                labels_of(cells)[:] = classes.read(block, cells[:, -1].copy())
+            read = numbers.read(block, [(name, block.array(at)) for at, name in numeric.items()])
+            for at, values in zip(numeric, read, strict=True):
+                cells.view(np.float64)[:, at] = values
             yield Chunk(self._labelled(block, cells) if self.label else cells, block.progress)
 
     def buffers(self) -> Generator[Chunk]:
@@ -112,31 +115,6 @@ class Rows:
             raise self.source.header_error("there are no rows")
         yield Chunk(buffer[:used], 1, last=True)
 
-    @cached_property
-    def _hashers(self) -> Any:
-        with calling:
-            return bridge("ModelBridge").hashers([field.name for field in self.fields if not field.numeric])
-
-    def _write_keys(self, block: Block, cells: NDArray[np.int64]) -> None:
-        chosen = [at for at, field in enumerate(self.fields) if not field.numeric]
-        texts = [
-            each if isinstance(each := block.columns[at], Spans) else text_column(block, self.fields[at].name, each)
-            for at in chosen
-        ]
-        layouts = np.array([(at, *_layout(text)) for at, text in zip(chosen, texts, strict=True)], np.int64)
-        with calling:
-            bridge("ModelBridge").writeKeys(self._hashers, address(layouts), address(cells), *cells.shape)
-
-    def _write_numbers(self, block: Block, numbers: NumberReader, cells: NDArray[np.float64]) -> None:
-        chosen = {at: field.name for at, field in enumerate(self.fields) if field.numeric}
-        if self.label and self.classes:
-            cells[:, -1] = self.classes.read(block, self.label.name, block.array(-1))
-        elif self.label:
-            chosen[len(self.fields)] = self.label.name
-        read = numbers.read(block, [(name, block.array(at)) for at, name in chosen.items()])
-        for at, values in zip(chosen, read, strict=True):
-            cells[:, at] = values
-
     def _labelled(self, block: Block, cells: NDArray[np.int64]) -> NDArray[np.int64]:
         """Drops the rows of bare separators that spreadsheets leave, and refuses any other row with no label."""
         unlabelled = np.flatnonzero(np.isnan(labels_of(cells)))
@@ -154,11 +132,3 @@ class Rows:
 def labels_of(cells: NDArray[np.int64]) -> NDArray[np.float64]:
     """A view of the labels of encoded rows."""
     return cells.view(np.float64)[:, -1]
-
-
-def _layout(column: pa.Array | Spans) -> tuple[int, ...]:
-    """Where a column's text lies, in the order of ``TextColumn``'s fields."""
-    if isinstance(column, Spans):
-        return *column.fields.addresses, column.position, column.fields.width, 1, 0
-    validity, offsets, text = column.buffers()
-    return text.address, text.size, False, offsets.address, column.offset, 1, 0, validity.address if validity else 0

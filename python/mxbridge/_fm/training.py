@@ -121,7 +121,7 @@ def _is_undecided(settings: Settings) -> bool:
 def _make_pass(run: Run, chunks: Iterable[Chunk], epoch: int, shuffler: np.random.Generator, report: Report) -> None:
     before = 0.0
     for chunk in chunks:
-        run.batch_size = max(run.batch_size, batch_size_for(4 * run.first_pass.rows, run.largest_batch))
+        run.batch_size = max(run.batch_size, batch_size_for(8 * run.first_pass.rows, run.largest_batch))
         order, done = shuffler.permutation(len(chunk.cells)), 0
         if not epoch:
             run.looks_sorted |= _stands_out(labels_of(chunk.cells)[order[:_LABELS_COMPARED]], run.first_pass)

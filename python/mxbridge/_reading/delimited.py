@@ -85,6 +85,7 @@ class DelimitedFile(Source):
         if len(self.columns) == 1:  # a line of spaces would pass for a row
             return None
         if fields := split_plain(lines.data, self._separator, len(self.columns), is_ascii=lines.is_ascii):
+            lines.count = fields.rows
             return [Spans(fields, position) for position in positions], len(lines.data)
         if not (length := strictly_quoted_length(lines.data, self._separator)):
             return None

@@ -37,7 +37,7 @@ _OTHER_FORMATS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass
 class Lines:
     """Some consecutive lines."""
 
@@ -46,6 +46,8 @@ class Lines:
     """The number of the first of them, from 1."""
     progress: float
     is_ascii: bool = False
+    count: int = 0
+    """How many they are, or 0. Whoever finds out sets it, which saves a pass over the text."""
 
 
 class _UnreadableError(Exception):
@@ -76,8 +78,8 @@ def read_lines(path: Path, name: str, encoding: str | None = None) -> Generator[
                 whole, rest = rest + memoryview(data)[:end], data[end:]
                 is_ascii = whole.isascii()
                 text = guess.to_utf8(whole, number) if guess and not is_ascii else whole
-                yield Lines(text, number, file.tell() / size, is_ascii)
-                number += int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
+                yield (lines := Lines(text, number, file.tell() / size, is_ascii))
+                number += lines.count or int(np.count_nonzero(np.frombuffer(whole, np.uint8) == ord("\n")))
         except _UnreadableError as error:
             raise row_error(name, number, str(error)) from None
 

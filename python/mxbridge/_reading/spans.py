@@ -24,6 +24,7 @@ class Fields:
     is_ascii: bool
     bounds: NDArray[np.int32]
     width: int
+    rows: int
 
     @cached_property
     def addresses(self) -> tuple[int, int, bool, int]:
@@ -39,7 +40,7 @@ class Spans:
     position: int
 
     def __len__(self) -> int:
-        return (len(self.fields.bounds) - 1) // self.fields.width
+        return self.fields.rows
 
     def to_arrow(self) -> pa.Array:
         """Copies the column into Arrow strings."""
@@ -60,4 +61,4 @@ def split_plain(data: bytes, separator: bytes, width: int, *, is_ascii: bool) ->
     text, bounds = pa.py_buffer(data), np.empty(len(data) + 1, np.int32)
     with calling:
         lines = int(bridge("ModelBridge").split(text.address, text.size, separator[0], width, address(bounds)))
-    return Fields(text, is_ascii, bounds[: lines * width + 1], width) if lines else None
+    return Fields(text, is_ascii, bounds[: lines * width + 1], width, lines) if lines else None

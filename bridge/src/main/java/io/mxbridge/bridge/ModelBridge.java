@@ -112,7 +112,8 @@ public final class ModelBridge {
         for (int at = 0; at < hashers.length; at++) {
             Memory.copy(layouts + (long) at * of.length * Long.BYTES, of);
             starts[at] = cells + of[0] * Long.BYTES;
-            columns[at] = new TextColumn(hashers[at], of[1], of[2], of[3] != 0, of[4], of[5], of[6], (int) of[7], of[8]);
+            columns[at] =
+                    new TextColumn(hashers[at], of[1], of[2], of[3] != 0, of[4], of[5], of[6], (int) of[7], of[8]);
         }
         // The rows of a tile stay in the cache while each column is written across them.
         int tile = Math.max(CELLS_IN_A_TILE / width, 16);
@@ -126,18 +127,19 @@ public final class ModelBridge {
     /** Takes a step for each batch of the rows listed in {@code order}. Writes their predictions, then their labels. */
     public static void learn(Machine machine, long cells, long order, int count, int batchSize, long out) {
         double[] predictions = new double[Math.min(batchSize, count)];
-        Feeder feeder = new Feeder(machine.schema(), cells, count, at -> Memory.getLong(order + (long) at * Long.BYTES));
-        feeder.forEach(batchSize, (batch, before) -> {
+        Feeder.Rows rows = new Feeder.Rows(cells, count, at -> Memory.getLong(order + (long) at * Long.BYTES));
+        machine.feeder().forEach(rows, batchSize, (batch, before) -> {
             machine.learn(batch, predictions);
             write(predictions, batch.size(), out, before);
             write(batch.labels(), batch.size(), out, (long) count + before);
         });
     }
 
-    public static void predict(Machine machine, long cells, int rows, long out) {
+    public static void predict(Machine machine, long cells, int count, long out) {
         int batchSize = Math.max(CELLS_SCORED_AT_ONCE / machine.schema().cells(), 1);
-        new Feeder(machine.schema(), cells, rows, at -> at)
-                .forEach(batchSize, (batch, before) -> write(machine.predict(batch), batch.size(), out, before));
+        Feeder feeder = new Feeder(machine.schema()); // its own, since scoring runs beside learning
+        Feeder.Rows rows = new Feeder.Rows(cells, count, at -> at);
+        feeder.forEach(rows, batchSize, (batch, before) -> write(machine.predict(batch), batch.size(), out, before));
     }
 
     private static void write(double[] predictions, int count, long out, long first) {

@@ -33,6 +33,7 @@ public final class Machine implements AutoCloseable {
     private final Settings settings;
     private final Objective objective;
     private final List<EmbeddingTable> tables;
+    private final Feeder feeder;
     private final Map<String, String> notes = new ConcurrentHashMap<>();
     private float[] stepRows = {};
     private float[] stepGradients = {};
@@ -46,6 +47,7 @@ public final class Machine implements AutoCloseable {
         this.schema = schema;
         this.settings = settings;
         this.tables = tables;
+        feeder = new Feeder(schema);
         objective = new Objective(schema.label(), settings.factors(), settings.l2(), settings.factorL2());
     }
 
@@ -78,6 +80,11 @@ public final class Machine implements AutoCloseable {
 
     public Objective objective() {
         return objective;
+    }
+
+    /** Makes the batches to {@link #learn} from. */
+    public Feeder feeder() {
+        return feeder;
     }
 
     /** A trainer's own text, which is saved and loaded with the model. */

@@ -88,6 +88,12 @@ public record Objective(Label label, int factors, double l2, double factorL2) im
     }
 
     private void addLinearGradients(int[] positions, float[] values, float[] rows, float[] slopes, float[] gradients) {
+        if (values == null && l2 == 0) { // the usual case, in half the instructions
+            for (int row = 0; row < slopes.length; row++) {
+                gradients[positions[row] * width()] += slopes[row];
+            }
+            return;
+        }
         float decay = (float) l2;
         for (int row = 0; row < slopes.length; row++) {
             int at = positions[row] * width();

@@ -17,7 +17,15 @@ import java.nio.charset.StandardCharsets;
  * @param validity the address of a bit for each {@code k}, or 0 if nothing is null
  */
 public record TextColumn(
-        KeyHasher hasher, long text, long size, boolean ascii, long bounds, long first, long step, int gap, long validity) {
+        KeyHasher hasher,
+        long text,
+        long size,
+        boolean ascii,
+        long bounds,
+        long first,
+        long step,
+        int gap,
+        long validity) {
     private static final long HIGH_BITS = 0x8080808080808080L;
     private static final int LOWER_CASE = 0x20202020;
     private static final int TRUE = 't' | 'r' << 8 | 'u' << 16 | 'e' << 24;
