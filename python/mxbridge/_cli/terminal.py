@@ -15,6 +15,17 @@ from mxbridge._jvm import bridge, calling, start_jvm
 
 _SECONDS_BETWEEN_LINES = 5
 
+_JVM_FLAGS = (
+    # Tables are off the heap, so a small one keeps memory flat.
+    "-XX:+UseSerialGC",
+    "-Xms64m",
+    "-Xmn16m",
+    # By default the optimising compiler spends seconds on code that only loads classes, while our loops wait for it.
+    "-XX:Tier4InvocationThreshold=100000",
+    "-XX:Tier4CompileThreshold=300000",
+    "-XX:Tier4BackEdgeThreshold=400000",
+)
+
 
 def printable(text: str) -> str:
     """The text on one line, with its control characters spelt out."""
@@ -54,9 +65,9 @@ def _start_jvm() -> None:
     if jpype.isJVMStarted():
         start_jvm()
         return
-    # Tables are off the heap, so a small one keeps memory flat. The JVM refuses to start with two collectors.
+    # The JVM refuses to start with two collectors.
     tuned_by_user = any("-X" in os.environ.get(name, "") for name in ("JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"))
-    start_jvm(*([] if tuned_by_user else ["-XX:+UseSerialGC", "-Xms64m", "-Xmn32m"]))
+    start_jvm(*(() if tuned_by_user else _JVM_FLAGS))
     with calling:
         threads = int(bridge("Host").threads())
     start_jvm(threads=max(threads - 1, 1))  # one core reads the file

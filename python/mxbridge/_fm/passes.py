@@ -12,9 +12,8 @@ from mxbridge._fm.machine import Field, Machine
 from mxbridge._fm.rows import Rows
 from mxbridge._fm.settings import Settings
 
-# Python acts on Ctrl-C and shows progress between calls, so one call does at most about this much work.
-_WEIGHTS_IN_A_CALL = 1 << 23
-_STEPS_IN_A_CALL = 1 << 14
+# Python acts on Ctrl-C and shows progress between calls, so one call does about this many weights' worth of work.
+_WEIGHTS_IN_A_CALL = 1 << 22
 
 Report = Callable[[str, float, float | None], None]
 """Takes a stage's name, the share of it that is done, and the latest log loss or RMSE if there is one."""
@@ -66,8 +65,7 @@ def learn(
     machine: Machine, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int
 ) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
     """Learns the rows in ``order``, a run at a time. Yields each run's predictions before learning, and its labels."""
-    weights = batch_size * cells.shape[1] * (1 + machine.factors)
-    batches = min(-(-_WEIGHTS_IN_A_CALL // weights), _STEPS_IN_A_CALL)
+    batches = max(_WEIGHTS_IN_A_CALL // (batch_size * cells.shape[1] * (1 + machine.factors)), 1)
     for start in range(0, len(order), batches * batch_size):
         predictions, labels = machine.learn(cells, order[start : start + batches * batch_size], batch_size)
         yield predictions, labels

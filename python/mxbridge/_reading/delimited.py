@@ -50,12 +50,14 @@ class DelimitedFile(Source):
 
     def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
         unfinished: Lines | None = None
+        before = b""
         for lines in self._value_lines():
             if unfinished:
                 lines = Lines(unfinished.data + lines.data, unfinished.first, lines.progress)
             columns, length = self._parse_strictly(lines, positions) or self._parse_loosely(lines, positions)
             if len(columns[0]):
-                self._refuse_total(lines)
+                self._refuse_total(lines, before)
+                before = lines.data
                 yield self._block(columns, lines)
             unfinished = _from_offset(lines, length) if length < len(lines.data) else None
             if unfinished and len(unfinished.data) > MAX_LINE_BYTES:
@@ -122,14 +124,14 @@ class DelimitedFile(Source):
             length = error.start
         return [pa.array([row[position] for row in rows], pa.string()) for position in positions], length
 
-    def _refuse_total(self, lines: Lines) -> None:
+    def _refuse_total(self, lines: Lines, before: bytes) -> None:
         """A spreadsheet's last row of sums would otherwise be learned as one enormous value."""
         if lines.progress < 1:
             return
         start = lines.data.rstrip(b" \n" + self._separator).rfind(b"\n") + 1
         first, *others = (field.strip(b' "') for field in lines.data[start:].partition(b"\n")[0].split(self._separator))
         sparse = b"" in others or len(others) == 1
-        if first.lower() in _TOTALS and sparse and start > 0 and first not in lines.data[:start]:
+        if first.lower() in _TOTALS and sparse and (above := before + lines.data[:start]) and first not in above:
             raise row_error(self.name, _from_offset(lines, start).first, "the last row looks like a total: remove it")
 
     def _miscounted(self, found: int, expected: int) -> str:

@@ -75,7 +75,8 @@ def read_lines(path: Path, name: str, encoding: str | None = None) -> Generator[
                 if not end:
                     rest += data
                     continue
-                whole, rest = rest + memoryview(data)[:end], data[end:]
+                whole = rest + memoryview(data)[:end] if rest or end < len(data) else data
+                rest = data[end:]
                 is_ascii = whole.isascii()
                 text = guess.to_utf8(whole, number) if guess and not is_ascii else whole
                 yield (lines := Lines(text, number, file.tell() / size, is_ascii))
@@ -94,10 +95,19 @@ def _reads(file: BufferedReader) -> Iterator[bytes]:
     elif magic.startswith(b"\xfd7zXZ\0"):
         stream = lzma.LZMAFile(file)  # noqa: SIM115 - the caller closes the file beneath it
     try:
-        while data := stream.read(READ_BYTES):
+        while data := stream.read(_up_to_a_line_end(file) if stream is file else READ_BYTES):
             yield data
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise _UnreadableError(f"the file is cut short or damaged, at or after this row ({error})") from None
+
+
+def _up_to_a_line_end(file: BufferedReader) -> int:
+    """How much to read next. A read that ends with a line need not be copied to cut that line off."""
+    start, skipped = file.tell(), max(READ_BYTES - 8192, 0)
+    file.seek(start + skipped)
+    end = file.read(READ_BYTES - skipped).rfind(b"\n") + 1
+    file.seek(start)
+    return skipped + end if end else READ_BYTES
 
 
 def _refuse_other_formats(head: bytes, name: str) -> None:

@@ -38,7 +38,9 @@ public class Block implements AutoCloseable {
             long alignment = HugePages.alignment(wanted);
             allocation = Memory.UNSAFE.allocateMemory(wanted + alignment);
             address = Memory.alignUp(allocation, alignment);
-            HugePages.discard(address, wanted);
+            if (alignment == HugePages.BYTES) {
+                HugePages.discard(allocation, wanted + alignment); // the padding too may lie on pages that were used
+            }
             HugePages.advise(address, wanted);
             bytes = wanted;
             LIVE_BYTES.addAndGet(wanted);

@@ -4,6 +4,8 @@ import java.lang.reflect.Field;
 import java.nio.Buffer;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.Objects;
 import sun.misc.Unsafe;
 
 /**
@@ -94,6 +96,25 @@ public final class Memory {
     /** Fills a whole array from off the heap. */
     public static void copy(long from, long[] to) {
         UNSAFE.copyMemory(null, from, to, Unsafe.ARRAY_LONG_BASE_OFFSET, (long) to.length * Long.BYTES);
+    }
+
+    /** Copies the start of an array off the heap. */
+    public static void copy(float[] from, long to, int count) {
+        Objects.checkFromIndexSize(0, count, from.length);
+        UNSAFE.copyMemory(from, Unsafe.ARRAY_FLOAT_BASE_OFFSET, null, to, (long) count * Float.BYTES);
+    }
+
+    /** Fills the start of an array from off the heap. */
+    public static void copy(long from, float[] to, int count) {
+        Objects.checkFromIndexSize(0, count, to.length);
+        UNSAFE.copyMemory(null, from, to, Unsafe.ARRAY_FLOAT_BASE_OFFSET, (long) count * Float.BYTES);
+    }
+
+    /** Fills an array with {@code bytes} bytes from off the heap, and then with zeros. */
+    public static void copyPadded(long from, int bytes, long[] to) {
+        Objects.checkFromIndexSize(0, bytes, (long) to.length * Long.BYTES);
+        Arrays.fill(to, bytes / Long.BYTES, to.length, 0);
+        UNSAFE.copyMemory(null, from, to, Unsafe.ARRAY_LONG_BASE_OFFSET, bytes);
     }
 
     /** Views memory as a buffer in native byte order. The buffer does not own it. */

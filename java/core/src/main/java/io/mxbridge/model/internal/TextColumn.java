@@ -33,9 +33,9 @@ public record TextColumn(
 
     /** Writes the key of each row in {@code [from, to)} at {@code out + row·stride}. */
     public void writeKeys(int from, int to, long out, long stride) {
-        for (int row = from; row < to; row++) {
-            long k = first + row * step;
-            Memory.putLong(out + row * stride, isNull(k) ? Schema.MISSING : key(bound(k) + gap, bound(k + 1)));
+        long k = first + from * step;
+        for (long cell = out + from * stride, end = out + to * stride; cell != end; cell += stride, k += step) {
+            Memory.putLong(cell, isNull(k) ? Schema.MISSING : key(bound(k) + gap, bound(k + 1)));
         }
     }
 

@@ -1,6 +1,7 @@
 package io.mxbridge.model.internal;
 
 import io.mxbridge.internal.memory.FloatArray;
+import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.table.KeyBatch;
 import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.table.DivergenceException;
@@ -74,6 +75,10 @@ final class Visit implements AutoCloseable {
     }
 
     private void unstage(float[] rows, int column, int dim) {
+        if (dim == width) {
+            Memory.copy(staged.address(), rows, count * width);
+            return;
+        }
         for (int at = 0; at < dim; at++) {
             for (int key = 0; key < count; key++) {
                 rows[key * width + column + at] = staged.get((long) key * dim + at);
@@ -82,6 +87,10 @@ final class Visit implements AutoCloseable {
     }
 
     private void stage(float[] rows, int column, int dim) {
+        if (dim == width) {
+            Memory.copy(rows, staged.address(), count * width);
+            return;
+        }
         for (int at = 0; at < dim; at++) {
             for (int key = 0; key < count; key++) {
                 staged.set((long) key * dim + at, rows[key * width + column + at]);
