@@ -1,7 +1,6 @@
 package io.mxbridge.optim;
 
 import io.mxbridge.internal.Internal;
-import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.kernel.Rule;
 import java.util.List;
 import java.util.Map;
@@ -36,7 +35,7 @@ public final class MxAdagradByAddress extends MxOptimizer {
 
     private MxAdagradByAddress(Builder builder) {
         super(builder);
-        initialAccumulatorValue = Ranges.positive("initial_accumulator_value", builder.initialAccumulatorValue, 1);
+        initialAccumulatorValue = checkedAccumulator(builder.initialAccumulatorValue);
     }
 
     /** Starts from mxRec's defaults. */

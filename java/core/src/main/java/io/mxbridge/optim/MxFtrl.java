@@ -47,7 +47,7 @@ public final class MxFtrl extends MxOptimizer {
     private MxFtrl(Builder builder) {
         super(builder);
         learningRatePower = Ranges.closed("learning_rate_power", builder.learningRatePower, -Integer.MAX_VALUE, 0);
-        initialAccumulatorValue = Ranges.positive("initial_accumulator_value", builder.initialAccumulatorValue, 1);
+        initialAccumulatorValue = checkedAccumulator(builder.initialAccumulatorValue);
         l1RegularizationStrength =
                 Ranges.closed("l1_regularization_strength", builder.l1RegularizationStrength, 0, 10_000);
         l2RegularizationStrength =

@@ -1,7 +1,6 @@
 package io.mxbridge.optim;
 
 import io.mxbridge.internal.Internal;
-import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.kernel.Rule;
 import java.util.List;
 import java.util.Map;
@@ -13,9 +12,7 @@ import org.nd4j.shade.jackson.databind.annotation.JsonDeserialize;
 public final class MxLazyAdamByAddress extends MxOptimizer {
     private static final long serialVersionUID = 1L;
 
-    private final double beta1;
-    private final double beta2;
-    private final double epsilon;
+    private final AdamSettings adam;
 
     /** Creates the optimizer with mxRec's defaults, the learning rate of 0.001 among them. */
     public MxLazyAdamByAddress() {
@@ -34,9 +31,7 @@ public final class MxLazyAdamByAddress extends MxOptimizer {
 
     private MxLazyAdamByAddress(Builder builder) {
         super(builder);
-        beta1 = Ranges.open("beta1", builder.beta1, 0, 1);
-        beta2 = Ranges.closed("beta2", builder.beta2, 0, 1);
-        epsilon = Ranges.positive("epsilon", builder.epsilon, 1);
+        adam = new AdamSettings(builder.beta1, builder.beta2, builder.epsilon);
     }
 
     /** Starts from mxRec's defaults. */
@@ -46,25 +41,25 @@ public final class MxLazyAdamByAddress extends MxOptimizer {
 
     @Override
     public List<String> slotNames() {
-        return List.of("momentum", "velocity");
+        return AdamSettings.SLOT_NAMES;
     }
 
     @Internal
     @Override
     public Rule rule(double learningRate, long t) {
-        return Rule.AdamRule.atStep(t, learningRate, beta1, beta2, epsilon);
+        return adam.rule(learningRate, t);
     }
 
     @Override
     Map<String, Object> settings() {
-        return Map.of("beta1", beta1, "beta2", beta2, "epsilon", epsilon);
+        return adam.byJsonName();
     }
 
     /** Builds an {@link MxLazyAdamByAddress}. */
     public static final class Builder extends MxOptimizer.Builder<Builder, MxLazyAdamByAddress> {
-        private double beta1 = 0.9;
-        private double beta2 = 0.999;
-        private double epsilon = 1e-8;
+        private double beta1 = AdamSettings.DEFAULTS.beta1();
+        private double beta2 = AdamSettings.DEFAULTS.beta2();
+        private double epsilon = AdamSettings.DEFAULTS.epsilon();
 
         private Builder() {
             super("LazyAdamByAddress", 0.001);

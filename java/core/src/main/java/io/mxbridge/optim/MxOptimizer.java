@@ -70,6 +70,14 @@ public abstract class MxOptimizer implements IUpdater {
     @Internal
     public abstract Rule rule(double learningRate, long t);
 
+    /** Swaps a live rate for the equal one in the map, or else adds it there. */
+    @Internal
+    public final void shareLiveRate(Map<LiveRate, LiveRate> shared) {
+        if (schedule instanceof LiveRate live) {
+            schedule = shared.computeIfAbsent(live, first -> first);
+        }
+    }
+
     /** The settings other than the name and the rate, under their JSON names. */
     abstract Map<String, Object> settings();
 
@@ -152,6 +160,10 @@ public abstract class MxOptimizer implements IUpdater {
                             Kernels.whyNoSimd().get());
         }
         return wanted;
+    }
+
+    static double checkedAccumulator(double initialAccumulatorValue) {
+        return Ranges.positive("initial_accumulator_value", initialAccumulatorValue, 1);
     }
 
     private static double checkedRate(double learningRate) {

@@ -1,5 +1,6 @@
 package io.mxbridge.optim;
 
+import io.mxbridge.internal.Internal;
 import java.util.Objects;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.learning.regularization.Regularization;
@@ -26,6 +27,7 @@ public final class RowBinding implements Regularization {
     private final ApplyStep step;
 
     /** Takes the shape of the matrix, which lies in 'f' order, and which of the pair this is. */
+    @Internal
     @JsonCreator
     public RowBinding(
             @JsonProperty("rows") int rows,
