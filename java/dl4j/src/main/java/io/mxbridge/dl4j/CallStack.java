@@ -12,7 +12,19 @@ import org.deeplearning4j.util.NetworkUtils;
 
 /** Tells what DL4J is in the middle of, in the few cases where it passes no argument and keeps no state that would. */
 final class CallStack {
+    /** By name, since that jar is optional. The wrapper's threads do nothing else, so each is looked at once. */
+    private static final ThreadLocal<Boolean> IN_PARALLEL_WRAPPER =
+            ThreadLocal.withInitial(() -> isInClassNamed("org.deeplearning4j.parallelism.trainer.DefaultTrainer"));
+
     private CallStack() {}
+
+    static boolean isInParallelWrapper() {
+        return IN_PARALLEL_WRAPPER.get();
+    }
+
+    static boolean isInParallelInference() {
+        return isInClassNamed("org.deeplearning4j.parallelism.ParallelInference");
+    }
 
     static boolean isInTransferLearning() {
         return frames().stream()
@@ -31,6 +43,10 @@ final class CallStack {
                 .mapToObj(i -> frames.get(i - 1))
                 .anyMatch(callee -> is(callee, TrainingListener.class, "iterationDone")
                         && listeners.stream().anyMatch(callee.getDeclaringClass()::isInstance));
+    }
+
+    private static boolean isInClassNamed(String outermost) {
+        return frames().stream().anyMatch(frame -> frame.getClassName().startsWith(outermost));
     }
 
     private static boolean is(StackFrame frame, Class<?> type, String method) {

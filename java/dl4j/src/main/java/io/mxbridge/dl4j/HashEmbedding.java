@@ -38,6 +38,10 @@ final class HashEmbedding extends AbstractLayer<HashEmbeddingLayer> {
     @Override
     public INDArray activate(boolean training, LayerWorkspaceMgr workspaces) {
         assertInputSet(false);
+        if (CallStack.isInParallelWrapper()) { // not earlier: a worker that fails in init() hangs the wrapper's close()
+            throw new IllegalStateException(layerConf().label() + " cannot be trained by ParallelWrapper, whose workers"
+                    + " would each start an empty table and never average it: call fit on the network itself");
+        }
         requireIds();
         return layerConf().getActivationFn().getActivation(rows(training, workspaces), training);
     }

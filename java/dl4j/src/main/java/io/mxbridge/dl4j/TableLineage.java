@@ -45,15 +45,19 @@ final class TableLineage {
     }
 
     private EmbeddingTable derive(EmbeddingTable.Builder empty, boolean newParameters, String label) {
+        if (table == null && CallStack.isInParallelInference()) {
+            throw new IllegalStateException(label + " would have an empty table in ParallelInference's replicas:"
+                    + " use workers(1) in a mode other than INPLACE, or give each thread a MxNetworks.copy(network)");
+        }
         // Both of these draw new parameters, and only afterwards overwrite them with the old network's.
         boolean transfer = CallStack.isInTransferLearning();
         if (newParameters && (table == null || !transfer && !CallStack.isInConversionToGraph())) {
             return empty.build();
         }
         if (table == null) {
-            throw new IllegalStateException(label + " has no table. ModelSerializer does not keep one: use"
-                    + " MxNetworks.save and MxNetworks.load. If this network is new, it lacks a layer with parameters,"
-                    + " without which DL4J fits nothing");
+            throw new IllegalStateException(label + " has no table. ModelSerializer and convertDataType do not"
+                    + " keep one: use MxNetworks.save and MxNetworks.load. If this network is new, it lacks a layer with"
+                    + " parameters, without which DL4J fits nothing");
         }
         if (ambiguous) {
             throw new IllegalStateException(label + " is in a configuration that several networks share, so DL4J"
