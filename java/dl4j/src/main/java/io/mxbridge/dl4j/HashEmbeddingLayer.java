@@ -1,5 +1,6 @@
 package io.mxbridge.dl4j;
 
+import io.mxbridge.dl4j.internal.Blueprint;
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.table.EmbeddingTable;
@@ -8,7 +9,9 @@ import java.io.NotSerializableException;
 import java.io.ObjectOutputStream;
 import java.util.Arrays;
 import java.util.Collection;
+import java.util.Map;
 import java.util.Objects;
+import java.util.stream.Collectors;
 import org.deeplearning4j.nn.api.Layer;
 import org.deeplearning4j.nn.api.OptimizationAlgorithm;
 import org.deeplearning4j.nn.api.ParamInitializer;
@@ -149,6 +152,22 @@ public final class HashEmbeddingLayer extends FeedForwardLayer {
     @Override
     public int hashCode() {
         return Objects.hash(super.hashCode(), rowInitializer, accessThreshold, Arrays.hashCode(paddingKeys), maxBytes);
+    }
+
+    /** A network's hash layers. Tables are saved by name, so it refuses two that have the same. */
+    static Map<String, HashEmbeddingLayer> byName(Blueprint blueprint) {
+        return blueprint
+                .layers()
+                .filter(HashEmbeddingLayer.class::isInstance)
+                .map(HashEmbeddingLayer.class::cast)
+                .collect(Collectors.toMap(HashEmbeddingLayer::tableName, layer -> layer, (first, second) -> {
+                    throw new IllegalArgumentException(first.label() + " is in the network twice, which shares no"
+                            + " table: build a layer for each input, or give one layer all the fields through nIn");
+                }));
+    }
+
+    static void requireDistinct(Blueprint blueprint) {
+        byName(blueprint);
     }
 
     long fields() {

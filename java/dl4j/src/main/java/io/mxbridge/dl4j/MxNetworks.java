@@ -59,7 +59,9 @@ public final class MxNetworks {
 
     /** The live table of each {@link HashEmbeddingLayer}, by the layer's name: to read, warm-start, evict or close. */
     public static Map<String, EmbeddingTable> tables(Model network) {
-        Layer[] layers = Blueprint.of(network) instanceof Blueprint.Graph
+        Blueprint blueprint = Blueprint.of(network);
+        HashEmbeddingLayer.requireDistinct(blueprint);
+        Layer[] layers = blueprint instanceof Blueprint.Graph
                 ? ((ComputationGraph) network).getLayers()
                 : ((MultiLayerNetwork) network).getLayers();
         if (layers == null || layers.length > 0 && layers[0] == null) {

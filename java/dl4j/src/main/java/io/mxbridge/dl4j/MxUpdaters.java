@@ -1,5 +1,6 @@
 package io.mxbridge.dl4j;
 
+import io.mxbridge.dl4j.internal.Blueprint;
 import io.mxbridge.dl4j.internal.Layers;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.optim.RowBinding;
@@ -48,12 +49,15 @@ public final class MxUpdaters {
 
     /** Binds every layer that needs it. */
     public static MultiLayerConfiguration install(MultiLayerConfiguration conf) {
+        Blueprint.of(conf).shareLiveRates();
         Layers.of(conf).forEach(MxUpdaters::bind);
         return conf;
     }
 
     /** Binds every layer and vertex that needs it. */
     public static ComputationGraphConfiguration install(ComputationGraphConfiguration conf) {
+        HashEmbeddingLayer.requireDistinct(Blueprint.of(conf));
+        Blueprint.of(conf).shareLiveRates();
         Layers.of(conf).forEach(MxUpdaters::bind);
         conf.getVertices().values().forEach(vertex -> {
             if (vertex instanceof SameDiffVertex v) {

@@ -81,7 +81,7 @@ final class NetworkFile {
             INDArray params = array(in, COEFFICIENTS_BIN);
             INDArray slots = in.getEntry(UPDATER_BIN) == null ? null : array(in, UPDATER_BIN);
             Map<String, EmbeddingTable> tables = Map.of();
-            if (!NetworkState.hashLayers(blueprint).isEmpty()) {
+            if (!HashEmbeddingLayer.byName(blueprint).isEmpty()) {
                 if (in.getEntry(TABLES_ID) == null) {
                     throw new InvalidFileException(
                             zip, "was saved without its tables: save with MxNetworks.save, not ModelSerializer");

@@ -5,7 +5,6 @@ import io.mxbridge.internal.memory.NdArrays;
 import io.mxbridge.table.EmbeddingTable;
 import java.util.Collection;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.api.NeuralNetwork;
@@ -42,14 +41,6 @@ record NetworkState(Blueprint blueprint, INDArray params, INDArray slots, Map<St
         });
     }
 
-    static List<HashEmbeddingLayer> hashLayers(Blueprint blueprint) {
-        return blueprint
-                .layers()
-                .filter(HashEmbeddingLayer.class::isInstance)
-                .map(HashEmbeddingLayer.class::cast)
-                .toList();
-    }
-
     NetworkState withTablesCopied() {
         Map<String, EmbeddingTable> copies = new HashMap<>(tables);
         copies.replaceAll((name, table) -> table.copy());
@@ -58,7 +49,8 @@ record NetworkState(Blueprint blueprint, INDArray params, INDArray slots, Map<St
 
     /** Creates a network that takes over everything but the slots, which it copies. */
     Model build() {
-        hashLayers(blueprint).forEach(layer -> layer.lineage().give(tables.get(layer.tableName())));
+        HashEmbeddingLayer.byName(blueprint)
+                .forEach((name, layer) -> layer.lineage().give(tables.get(name)));
         return NdArrays.detached(() -> {
             Model network = blueprint.build(params);
             if (slots != null) {

@@ -5,11 +5,9 @@ import io.mxbridge.optim.MxOptimizer;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.Stream;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.api.NeuralNetwork;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
-import org.deeplearning4j.nn.conf.layers.BaseLayer;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.nn.updater.BaseMultiLayerUpdater;
@@ -58,15 +56,9 @@ final class StoredSlots {
         return Nd4j.toFlattened(pieces);
     }
 
-    /** DL4J asks only a block's first updater for its rate. Asking all gives them the same last value. */
+    /** A clone of the network, which has the same updaters, may have asked them last. So they are asked again. */
     private static void settleRates(Blueprint blueprint, Blueprint clock) {
-        blueprint
-                .layers()
-                .flatMap(layer -> layer instanceof BaseLayer base
-                        ? Stream.of(base.getIUpdater(), base.getBiasUpdater())
-                        : layer.initializer().paramKeys(layer).stream().map(layer::getUpdaterByParam))
-                .filter(MxOptimizer.class::isInstance)
-                .forEach(each -> each.getLearningRate(Math.max(0, clock.iteration() - 1), clock.epoch()));
+        blueprint.optimizers().forEach(each -> each.getLearningRate(Math.max(0, clock.iteration() - 1), clock.epoch()));
     }
 
     private static boolean joinOnLoading(UpdaterBlock first, UpdaterBlock second) throws IOException {

@@ -1,6 +1,7 @@
 package io.mxbridge.dl4j;
 
 import io.mxbridge.internal.memory.NdArrays;
+import io.mxbridge.table.DivergenceException;
 import io.mxbridge.table.EmbeddingTable;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -59,7 +60,14 @@ record TableStep(INDArray keys, INDArray gradients, INDArray decay, double rate)
 
     void apply(EmbeddingTable table) {
         table.setLearningRate(rate);
-        table.applyGradients(keys, gradients);
+        try {
+            table.applyGradients(keys, gradients);
+        } catch (IllegalArgumentException refusal) { // the shapes are right, so it is the network's own values
+            throw (DivergenceException) new DivergenceException("the gradients of the HashEmbeddingLayer '"
+                            + table.name() + "' are not finite, or above 1e15, and its table took no step:"
+                            + " lower the learning rate, or scale the data")
+                    .initCause(refusal);
+        }
         if (decay != null) {
             try (INDArray rows = NdArrays.detached(() -> table.lookup(keys, false))) {
                 table.assign(keys, rows.subi(decay));

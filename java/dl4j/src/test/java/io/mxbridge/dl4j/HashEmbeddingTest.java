@@ -222,6 +222,26 @@ class HashEmbeddingTest {
     }
 
     @Test
+    void oneLayerAtTwoVerticesIsRefusedSinceOneTableWouldBeLost() {
+        HashEmbeddingLayer twice = hash(1, 3).build();
+        ComputationGraph graph = new ComputationGraph(settings(new MxSgd(0.1))
+                .graphBuilder()
+                .addInputs("from", "to")
+                .addLayer("a", twice, "from")
+                .addLayer("b", twice, "to")
+                .addLayer("out", output(6).build(), "a", "b")
+                .setOutputs("out")
+                .build());
+        graph.init();
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> MxUpdaters.install(graph))
+                .withMessageContaining("a layer for each input");
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> MxNetworks.copy(graph))
+                .withMessageContaining("a layer for each input");
+    }
+
+    @Test
     void settingsSurviveJson() {
         MultiLayerConfiguration conf = settings(ftrl())
                 .list(oneField(hash(1, 3)

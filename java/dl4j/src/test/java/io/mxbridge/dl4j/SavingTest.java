@@ -160,6 +160,21 @@ class SavingTest {
     }
 
     @Test
+    void aCopyHasALastRateOfItsOwnThatAllItsLayersStore() throws IOException {
+        MultiLayerNetwork net = stack(settings(new MxLazyAdam(new LiveRate(step -> 0.125 * (step + 1)))), twoLayers());
+        fit(net, 0, 1);
+        MultiLayerNetwork copy = MxNetworks.copy(net);
+        fit(copy, 1, 3);
+        Map<Double, MultiLayerNetwork> byLastRate = Map.of(0.125, net, 0.375, copy);
+        for (double rate : byLastRate.keySet()) {
+            ModelSerializer.writeModel(byLastRate.get(rate), zip().toFile(), true);
+            MultiLayerNetwork loaded = MxNetworks.load(zip(), MultiLayerNetwork.class);
+            assertThat(List.of(loaded.getLearningRate(0), loaded.getLearningRate(1)))
+                    .containsOnly(rate);
+        }
+    }
+
+    @Test
     void aZipWithoutItsTablesIsRefused() throws IOException {
         Model net = savedHashNetwork();
         assertThatIllegalStateException()

@@ -1,6 +1,9 @@
 package io.mxbridge.dl4j.internal;
 
+import io.mxbridge.internal.LiveRate;
+import io.mxbridge.optim.MxOptimizer;
 import java.io.IOException;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
@@ -13,6 +16,7 @@ import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.conf.graph.LayerVertex;
 import org.deeplearning4j.nn.conf.layers.BaseLayer;
 import org.deeplearning4j.nn.conf.layers.Layer;
+import org.deeplearning4j.nn.conf.layers.samediff.SameDiffVertex;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.api.ndarray.INDArray;
@@ -75,7 +79,28 @@ public sealed interface Blueprint {
                     layer.setIUpdater(own.apply(layer.getIUpdater()));
                     layer.setBiasUpdater(own.apply(layer.getBiasUpdater()));
                 });
+        copy.shareLiveRates();
         return copy;
+    }
+
+    /** Those of the updaters that are ours. */
+    default Stream<MxOptimizer> optimizers() {
+        return ours(layers().flatMap(layer -> layer instanceof BaseLayer base
+                ? Stream.of(base.getIUpdater(), base.getBiasUpdater())
+                : layer.initializer().paramKeys(layer).stream().map(layer::getUpdaterByParam)));
+    }
+
+    /**
+     * Gives the layers that have one live rate one last value. DL4J asks only a block's first updater for its rate, so
+     * the others would be stored with another, and the block would split on loading and scramble its slots.
+     */
+    default void shareLiveRates() {
+        Map<LiveRate, LiveRate> shared = new HashMap<>();
+        optimizers().forEach(optimizer -> optimizer.shareLiveRate(shared));
+    }
+
+    private static Stream<MxOptimizer> ours(Stream<IUpdater> updaters) {
+        return updaters.filter(MxOptimizer.class::isInstance).map(MxOptimizer.class::cast);
     }
 
     private static Stream<Layer> unwrapped(List<NeuralNetConfiguration> confs) {
@@ -152,6 +177,16 @@ public sealed interface Blueprint {
         @Override
         public int epoch() {
             return conf.getEpochCount();
+        }
+
+        /** The vertices come first: a copy has the very same ones, so its layers must take their rates. */
+        @Override
+        public Stream<MxOptimizer> optimizers() {
+            Stream<IUpdater> ofVertices = conf.getVertices().values().stream()
+                    .flatMap(vertex -> vertex instanceof SameDiffVertex own
+                            ? Stream.of(own.getUpdater(), own.getBiasUpdater())
+                            : Stream.empty());
+            return Stream.concat(ours(ofVertices), Blueprint.super.optimizers());
         }
 
         @Override
