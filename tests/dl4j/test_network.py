@@ -1,3 +1,4 @@
+import copy
 import gc
 import subprocess
 import sys
@@ -28,6 +29,10 @@ def settings(optimizer=None):
 def regression(n_in=3, n_out=1):
     output = dl4j.OutputLayer.Builder(dl4j.LossFunctions.LossFunction.MSE)
     return output.nIn(n_in).nOut(n_out).activation(dl4j.Activation.IDENTITY).build()
+
+
+def dense(n_in, n_out):
+    return dl4j.DenseLayer.Builder().nIn(n_in).nOut(n_out)
 
 
 def linear(optimizer=None):
@@ -141,6 +146,25 @@ def test_layers_that_work_in_place_leave_the_callers_array_alone():
     np.testing.assert_array_equal(x, X)
 
 
+FIRST_LAYERS = {
+    "dense with dropout": lambda: dense(3, 3).dropOut(0.5),
+    "batch normalization": lambda: dl4j.BatchNormalization.Builder().nIn(3).nOut(3).dropOut(0.5),
+    "PReLU": lambda: dl4j.PReLULayer.Builder().inputShape(3).nIn(3).nOut(3),
+}
+
+
+@pytest.mark.parametrize("first", FIRST_LAYERS)
+@pytest.mark.parametrize("behind_a_merge", [False, True])
+def test_training_leaves_the_callers_array_alone(first, behind_a_merge):
+    graph = settings().graphBuilder().addInputs("x")
+    if behind_a_merge:
+        graph.addVertex("merged", dl4j.MergeVertex(), "x")
+    graph.addLayer("first", FIRST_LAYERS[first]().build(), "merged" if behind_a_merge else "x")
+    x = X.copy()
+    dl4j.Network(graph.addLayer("y", regression(), "first").setOutputs("y").build()).fit((x, Y), shuffle=False)
+    np.testing.assert_array_equal(x, X)
+
+
 def test_params_is_a_view_that_outlives_the_network():
     net = linear()
     params = net.params
@@ -174,6 +198,13 @@ def test_one_configuration_starts_independent_networks():
     expected = trained(first, (X, Y)).copy()
     first.java.setLearningRate(0.0)
     np.testing.assert_array_equal(trained(dl4j.Network(conf), (X, Y)), expected)
+
+
+def test_a_networks_new_rate_does_not_reach_the_optimizer_that_it_was_given():
+    optimizer = lazy_adam.create_hash_optimizer(0.1)
+    tuning = dl4j.FineTuneConfiguration.Builder().updater(optimizer).build()
+    dl4j.TransferLearning.Builder(linear().java).fineTuneConfiguration(tuning).build().setLearningRate(0.5)
+    assert optimizer.java.getLearningRate(0, 0) == 0.1
 
 
 def test_shuffling_takes_every_row_once_in_a_new_order_each_epoch():
@@ -250,6 +281,33 @@ def test_dl4js_own_embedding_is_lazy_without_being_asked():
     assert (rows != before).any(axis=1).tolist() == [True, False, True, False]
 
 
+def embedded(vocabulary):
+    layer = dl4j.EmbeddingSequenceLayer.Builder().nIn(vocabulary).nOut(1).build()
+    return dl4j.Network(settings().list(layer, dl4j.GlobalPoolingLayer(), regression(1)).build())
+
+
+@pytest.mark.parametrize("index", [4, -1, 1.5, 2**32 + 1])
+def test_an_index_that_an_embedding_lacks_is_refused_before_any_step(index):
+    net = embedded(4)
+    with pytest.raises(ValueError, match=f"indices from 0 to 3, got {index} in row 2"):
+        net.fit(([[0, 1], [2, 3], [0, index]], Y[:3]), batch_size=1, shuffle=False)
+    assert net.step == 0
+
+
+def test_float64_indices_stay_apart_in_a_float32_network():
+    net = embedded(2**24 + 2)
+    net.params[-4:] = [3, 5, 1, 0]  # the last two rows, and then the output's weight and bias
+    assert net.predict(np.array([2**24, 2**24 + 1], np.float64)).tolist() == [[3], [5]]
+
+
+def test_a_sparse_loss_takes_the_class_numbers_that_its_output_has():
+    output = dl4j.OutputLayer.Builder(dl4j.LossFunctions.LossFunction.SPARSE_MCXENT).nIn(3).nOut(3)
+    net = dl4j.Network(settings().list(output.activation(dl4j.Activation.SOFTMAX).build()).build())
+    with pytest.raises(ValueError, match="classes from 0 to 2, got 3 in row 2"):
+        net.fit((X, CLASSES + 1))
+    np.testing.assert_allclose(trained(net, (X, CLASSES)), trained(classifier(), (X, CLASSES)), atol=1e-6)
+
+
 def test_a_transfer_learning_result_is_taken_over_and_bound():
     base = hashed()
     base.fit((IDS, Y))
@@ -266,6 +324,34 @@ def test_model_serializer_opens_the_zip(tmp_path, monkeypatch):
     net.save("net.zip")
     restored = dl4j.Network(dl4j.ModelSerializer.restoreMultiLayerNetwork(str(tmp_path / "net.zip")))
     np.testing.assert_array_equal(trained(restored, (X, Y)), trained(net, (X, Y)))
+
+
+def test_model_serializer_keeps_the_slots_and_last_rate_of_a_python_function(tmp_path):
+    optimizer = lazy_adam.create_hash_optimizer(lambda step: 0.1 if step == 0 else 0.01)
+    net = dl4j.Network(settings(optimizer).list(dense(3, 4).build(), regression(4)).build())
+    net.fit((X, Y))
+    dl4j.ModelSerializer.writeModel(net.java, str(tmp_path / "net.zip"), True)
+    np.testing.assert_array_equal(trained(dl4j.load(tmp_path / "net.zip"), (X, Y)), trained(net, (X, Y)))
+
+
+def test_save_keeps_the_slots_of_an_attention_vertex_under_a_python_function(tmp_path):
+    attention = dl4j.AttentionVertex.Builder().nInQueries(3).nInKeys(3).nInValues(3).nOut(3).nHeads(1)
+    net = dl4j.Network(
+        settings(lazy_adam.create_hash_optimizer(lambda step: 0.1 if step == 0 else 0.01))
+        .graphBuilder()
+        .addInputs("x")
+        .addLayer("rnn", dl4j.SimpleRnn.Builder().nOut(3).build(), "x")
+        .addVertex("attention", attention.projectInput(True).build(), "rnn", "rnn", "rnn")
+        .addLayer("pool", dl4j.GlobalPoolingLayer(), "attention")
+        .addLayer("y", regression(), "pool")
+        .setOutputs("y")
+        .setInputTypes(dl4j.InputType.recurrent(3))
+        .build()
+    )
+    data = (X.reshape(10, 3, 4), Y[:10])
+    net.fit(data, epochs=2)
+    net.save(tmp_path / "net.zip")
+    np.testing.assert_array_equal(trained(dl4j.load(tmp_path / "net.zip"), data), trained(net, data))
 
 
 def test_a_loaded_network_trains_on_with_its_tables_and_needs_them(tmp_path):
@@ -327,9 +413,10 @@ def test_bad_data_is_refused_and_leaves_a_network_that_still_trains(data, option
     np.testing.assert_array_equal(trained(net, (X, CLASSES)), trained(classifier(), (X, CLASSES)))
 
 
-def test_a_run_that_diverges_says_so():
+@pytest.mark.parametrize(("make", "x"), [(linear, X), (hashed, IDS)], ids=["floats", "ids"])
+def test_a_run_that_diverges_says_so(make, x):
     with pytest.raises(mx.DivergenceError, match="lower the learning rate"):
-        linear(gradient_descent.create_hash_optimizer(10)).fit((X, Y), epochs=100)
+        make(gradient_descent.create_hash_optimizer(10)).fit((x, Y), epochs=100)
 
 
 def test_what_cannot_be_trained_is_refused_at_once():
@@ -344,6 +431,18 @@ def test_what_cannot_be_trained_is_refused_at_once():
         dl4j.Network(normalized.build())
     with pytest.raises(AttributeError, match="no 'DenseLayr'"):
         dl4j.DenseLayr  # noqa: B018
+
+
+@pytest.mark.parametrize(
+    "name", ["ActivationLReLU", "Cropping2D", "DropConnect", "LastTimeStepVertex", "VariationalAutoencoder"]
+)
+def test_configuration_classes_of_subpackages_are_found(name):
+    assert getattr(dl4j, name).class_.getSimpleName() == name
+
+
+def test_copying_a_network_names_the_ways_that_work():
+    with pytest.raises(TypeError, match="use save and load"):
+        copy.deepcopy(linear())
 
 
 def test_samediff_trains_with_javacpps_limits_off():

@@ -34,13 +34,16 @@ class Network:
         with calling:
             self._handle = bridge("NetworkHandle").of(conf)
             dtype = np.dtype(np.float64 if self._handle.isDouble() else np.float32)
-            ports = [Port(str(p.name()), str(p.role()), dtype, int(p.classes())) for p in self._handle.ports()]
-        self._inputs = [port for port in ports if port.role != "labels"]
+            ports = [Port(str(p.name()), str(p.role()), dtype, int(p.bound())) for p in self._handle.ports()]
+        self._inputs = [port for port in ports if port.is_input]
         self._ports = ports
         self.history: list[float] = []
 
     def __repr__(self) -> str:
         return f"Network({self.java.getClass().getSimpleName()}, params={self.java.numParams()}, step={self.step})"
+
+    def __reduce__(self) -> Any:
+        raise TypeError("a Network cannot be copied or pickled: use save and load, or MxNetworks.copy(network.java)")
 
     @property
     def java(self) -> Any:

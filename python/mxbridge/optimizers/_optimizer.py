@@ -130,5 +130,6 @@ def _from_json(json: str, live_rate: LearningRate | None) -> Optimizer:
     return optimizer
 
 
+# A clone, since DL4J's setLearningRate changes the updater that it was given.
 for _parameter_type in ("org.nd4j.linalg.learning.config.IUpdater", "io.mxbridge.optim.MxOptimizer"):
-    jpype.JConversion(_parameter_type, instanceof=Optimizer)(lambda _, optimizer: optimizer.java)
+    jpype.JConversion(_parameter_type, instanceof=Optimizer)(lambda _, optimizer: optimizer.java.clone())
