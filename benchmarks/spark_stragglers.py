@@ -7,6 +7,7 @@ on the host of the slow task. On macOS, add the second with `sudo ifconfig lo0 a
 import argparse
 import contextlib
 import os
+import runpy
 import socket
 import subprocess
 import sys
@@ -26,6 +27,7 @@ import mxbridge as mx
 import mxbridge.spark
 from mxbridge.coding import GradientCode, RoundPolicy, gradient_code
 
+TOOLCHAIN = Path(__file__).resolve().parents[1] / "gradle" / "toolchain.py"
 WORKERS, STRAGGLERS = 8, 2
 FIELDS, BATCH = 8, 2048
 HOSTS = ("127.0.0.1", "127.0.0.2")
@@ -75,8 +77,7 @@ def standalone_cluster(folder: str) -> Iterator[str]:
     )
     # Five JVMs share this machine, and their optimizing compilers would favour whichever strategy ran last.
     os.environ["JDK_JAVA_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
-    if java := os.environ.get("SPARK_JAVA_HOME"):
-        os.environ["JAVA_HOME"] = java
+    os.environ["JAVA_HOME"] = str(runpy.run_path(str(TOOLCHAIN))["jdk"]())  # the build's JDK 17, which Spark needs too
     with socket.create_server((HOSTS[0], 0)) as probe:
         port = probe.getsockname()[1]
     url = f"spark://{HOSTS[0]}:{port}"
@@ -93,18 +94,18 @@ def standalone_cluster(folder: str) -> Iterator[str]:
             daemons.callback(process.terminate)
 
         launch("master.Master", HOSTS[0], "--port", str(port))
-        await_port(port)
+        await_port(port, Path(log.name))
         for host in HOSTS:
             launch("worker.Worker", host, "--cores", "4", "--memory", "1g", "--work-dir", f"{folder}/{host}", url)
         yield url
 
 
-def await_port(port: int) -> None:
+def await_port(port: int, log: Path) -> None:
     for _ in range(600):
         with contextlib.suppress(ConnectionRefusedError), socket.create_connection((HOSTS[0], port)):
             return
         time.sleep(0.1)
-    sys.exit("Spark's master did not start. It needs JDK 17: point SPARK_JAVA_HOME at one")
+    sys.exit(f"Spark's master did not start:\n{log.read_text()}")
 
 
 def session(url: str, extra: dict[str, str]) -> SparkSession:
