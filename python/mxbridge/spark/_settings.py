@@ -21,8 +21,11 @@ _IN_SPARK = (
     "slf4j-",
 )
 
-# JavaCPP otherwise caps the whole process, tables included, at a multiple of the heap.
-_JAVA_OPTIONS = f"--add-modules={VECTOR_MODULE} -Dorg.bytedeco.javacpp.maxphysicalbytes=0"
+_JAVA_OPTIONS = (
+    f"--add-modules={VECTOR_MODULE}"
+    " --add-exports=java.base/jdk.internal.vm.vector=ALL-UNNAMED"  # JDK 17's public vector loads are slow
+    " -Dorg.bytedeco.javacpp.maxphysicalbytes=0"  # or the whole process is capped at a multiple of the heap
+)
 
 
 def jars() -> list[Path]:
