@@ -92,8 +92,12 @@ def test_bad_rows_are_refused_with_their_place(spark, cancer, features, message)
 def test_mistakes_get_plain_errors(cancer):
     with pytest.raises(ValueError, match=r"k must be in \[1, 8\]"):
         fit_encoded(EncodedRidge(k=9), cancer)
-    with pytest.raises(ValueError, match="data has no column 'y'"):
+    with pytest.raises(ValueError, match=r"label must be the name of exactly one of the columns .* got 'y'"):
         fit_encoded(EncodedRidge(), cancer, label="y")
+    with pytest.raises(ValueError, match="other than the label 'label'"):
+        fit_encoded(EncodedRidge(), cancer, features=[*NAMES, "LABEL"])
+    with pytest.raises(ValueError, match="must hold one value in a row, got vector"):
+        fit_encoded(EncodedLogisticRegression(), cancer, label="vector")
     with pytest.raises(ValueError, match="the label must be a number, got string"):
         fit_encoded(EncodedRidge(), cancer, label="diagnosis")
     with pytest.raises(ValueError, match="no rows"):
@@ -102,6 +106,24 @@ def test_mistakes_get_plain_errors(cancer):
         EncodedRidge().fit(cancer, y)
     with pytest.raises(TimeoutError, match="within the deadline"):
         fit_encoded(EncodedRidge(workers=2, policy=RoundPolicy(deadline=0.3, delays={1: math.inf})), cancer)
+
+
+def test_two_models_score_one_dataframe_under_names_of_their_own(spark):
+    ridge = EncodedRidge(0, workers=1).fit([[0], [1]], [1, 3])
+    symmetric = EncodedLogisticRegression(workers=1).fit([[-1], [1]], ["down", "up"])
+    rows = predict_encoded(ridge, spark.sql("select explode(array(-2, 2)) as x"), features="X")
+
+    both = predict_encoded(symmetric, rows, features="x", column="way", probability_column="chance")
+
+    assert both.columns == ["x", "prediction", "way", "chance"]
+    _, numbers, ways, chances = zip(*both.collect(), strict=True)
+    assert numbers == pytest.approx([-3, 5])
+    assert ways == ("down", "up")
+    assert chances[0] == pytest.approx(1 - chances[1])
+    with pytest.raises(ValueError, match="already has a column 'prediction': give another name as column"):
+        predict_encoded(symmetric, rows, features="x")
+    with pytest.raises(ValueError, match="column and probability_column must differ"):
+        predict_encoded(symmetric, rows, features="x", column="Probability")
 
 
 def test_rows_that_cannot_be_scored_get_nulls_or_fail_the_job(spark):

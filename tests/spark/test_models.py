@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 import mxbridge as mx
 import mxbridge.spark
 from mxbridge.coding import RoundPolicy, gradient_code
+from mxbridge.optimizers import adagrad
 
 CODE = gradient_code("fractional", 4, 1)
 
@@ -99,9 +100,32 @@ def test_a_regressor_matches_a_local_fit_on_whole_batches(clicks):
     assert np.ptp(expected) > 10
 
 
-def test_the_default_code_uses_every_core_and_classes_keep_their_type(clicks):
+def test_a_run_that_resumes_with_more_epochs_records_them(clicks, tmp_path):
+    options = {"code": CODE, "checkpoint": tmp_path / "checkpoint"}
+    mxbridge.spark.fit(classifier(batch_size=2000, epochs=1), clicks, "clicked", **options)
+    longer = mxbridge.spark.fit(classifier(batch_size=2000, epochs=3), clicks, "clicked", **options)
+    longer.save(tmp_path / "longer")
+
+    assert [step.step for step in longer.history_] == [1, 2]
+    for loaded in (mx.load_model(tmp_path / "longer"), mx.load_model(tmp_path / "checkpoint")):
+        assert (loaded.epochs, loaded.epochs_) == (3, 3)
+
+
+@pytest.mark.parametrize("argument", ["optimizer", "factor_optimizer"])
+def test_a_rate_that_would_freeze_on_its_way_to_the_driver_is_refused(clicks, argument):
+    decaying = adagrad.create_hash_optimizer(lambda step: 0.1 / (1 + step))
+    with pytest.raises(ValueError, match="a function or a tensor cannot reach the driver"):
+        mxbridge.spark.fit(mx.FMClassifier(factors=2, **{argument: decaying}), clicks, "clicked", code=CODE)
+
+
+def test_the_default_code_uses_every_slot_and_classes_keep_their_type(spark, clicks):
     data = clicks.selectExpr("user", "price > 150 as dear")
-    fitted = mxbridge.spark.fit(mx.FMClassifier(batch_size=2000), data, "dear")
+    settings = spark.sparkContext._jsc.sc().conf()
+    settings.set("spark.default.parallelism", "40")  # clusters often set this to several times their cores
+    try:
+        fitted = mxbridge.spark.fit(mx.FMClassifier(batch_size=2000), data, "dear")
+    finally:
+        settings.remove("spark.default.parallelism")
     assert fitted.classes_.tolist() == [False, True]
     assert {worker // 2 for worker in fitted.history_[0].responders} == {0, 1, 2, 3}
 
@@ -119,6 +143,8 @@ def test_a_missed_deadline_is_a_timeout_error(clicks):
         ({"clicked": "if(user % 7 = 0, null, clicked)"}, "'clicked' is missing in"),
         ({"price": "if(user % 7 = 0, 'cheap', price)"}, "^'price' must be a number .* got 'cheap'"),
         ({"price": "double('inf')"}, "must hold finite numbers"),
+        ({"price": "day"}, "'price' must hold numbers, got date"),
+        ({"clicked": "array(clicked)"}, "'clicked' must hold text, numbers, booleans or dates, got array<string>"),
         ({"user": "array(user)"}, "'user' must hold text, numbers, booleans or dates, got array<bigint>"),
     ],
 )
@@ -129,8 +155,12 @@ def test_bad_data_gets_a_plain_error(clicks, change, message):
 
 
 def test_bad_arguments_get_a_plain_error(model, clicks, tmp_path):
-    with pytest.raises(ValueError, match="label must name exactly one of the columns"):
+    with pytest.raises(ValueError, match=r"label must be the name of exactly one of the columns \[user, .* 'click'"):
         mxbridge.spark.fit(classifier(), clicks, "click")
+    with pytest.raises(ValueError, match="features must be a column's name or a list of them, got 3"):
+        mxbridge.spark.fit(classifier(), clicks, "clicked", features=3)
+    with pytest.raises(ValueError, match="on_step must be a function"):
+        mxbridge.spark.fit(classifier(), clicks, "clicked", on_step=True)
     with pytest.raises(ValueError, match="must be a PySpark DataFrame"):
         mxbridge.spark.fit(classifier(), pd.DataFrame(), "clicked")
     with pytest.raises(ValueError, match="code must come from"):

@@ -5,7 +5,7 @@ import pytest
 import mxbridge as mx
 import mxbridge.spark
 from mxbridge.coding._policy import java_policy
-from mxbridge.spark._driver import driver_classes
+from mxbridge.spark._driver import check_build, driver_classes
 from spark_cluster import SPARK_HOME
 
 
@@ -19,6 +19,17 @@ def test_no_jar_shadows_one_of_sparks():
     assert ours & artifacts((SPARK_HOME / "jars").glob("*.jar")) == {"guava"}
     assert {"mxbridge-spark", "nd4j-native"} <= ours
     assert "slf4j-nop" not in ours
+
+
+def test_the_driver_may_use_the_fast_vector_loads_of_jdk_17(spark):
+    load = spark._jvm.org.apache.spark.util.Utils.getContextOrSparkClassLoader().loadClass
+    ours = load("io.mxbridge.optim.MxOptimizer").getModule()
+    assert load("java.lang.Object").getModule().isExported("jdk.internal.vm.vector", ours)
+
+
+def test_spark_4_is_refused_with_the_fix():
+    with pytest.raises(mx.JvmError, match=r"got Spark 4\.0\.0 for Scala 2\.13\.16: .*pyspark==3\.5"):
+        check_build("4.0.0", "2.13.16")
 
 
 def test_a_mistake_on_the_driver_is_a_value_error(spark):

@@ -1,117 +1,60 @@
-"""Works out a new model's fields and label from a DataFrame, by aggregates alone."""
+"""Finds a DataFrame's columns by name, in any case, as Spark SQL does."""
 
 from __future__ import annotations
 
-import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from typing import Any
 
-from mxbridge._fm.machine import Field
-from mxbridge._reading.values import python_text
+from mxbridge._checks import wrong_type
 
-# Spellings that differ only by spaces are one class, so more than two groups are fetched.
-_MOST_LABEL_GROUPS = 32
-_CLASS_TYPES = {bool: "bool", int: "int", float: "float"}
+_MOST_SHOWN = 20
 
 
-@dataclass(frozen=True)
-class Layout:
-    """What an untrained model needs to know of its data."""
-
-    fields: list[Field]
-    label: Field
-    classes: list[str]
-    class_type: str | None
-    rows: int
+def find_column(data: Any, name: object, argument: str) -> str:
+    """The name as the data spells it."""
+    return find_columns(data, [name], argument)[0]
 
 
-def survey(
-    data: Any, label: str, features: Sequence[str] | None, numeric: Sequence[str | int], *, classify: bool
-) -> Layout:
-    """Finds the columns, the scale of the numeric ones, and the classes."""
-    label = _find(data, label, "label")
-    if features is None:
-        names = [name for name in data.columns if name != label]
-    else:
-        names = [_find(data, name, "features") for name in _listed(features)]
-    if label in names or not names:
-        raise ValueError(f"features must be one or more columns other than the label {label!r}, got {names}")
-    quantities = [_find(data, _name_at(data, column), "numeric") for column in _listed(numeric)]
-    if strays := [name for name in quantities if name not in names]:
-        raise ValueError(f"numeric must name features, got {strays[0]!r}, which is not among {names}")
-
-    rows, measured = _measure(data, quantities if classify else [*quantities, label])
-    if not rows:
-        raise ValueError("the data has no rows")
-    fields = [measured.get(name, Field(name)) for name in names]
-    if not classify:
-        return Layout(fields, measured[label], [], None, rows)
-    (negative, _), (positive, positives) = _count_classes(data, label)
-    classes = [str(python_text(value)) for value in (negative, positive)]
-    return Layout(fields, Field(label, mean=positives / rows), classes, _CLASS_TYPES.get(type(positive), "text"), rows)
+def find_columns(data: Any, names: object, argument: str) -> list[str]:
+    """The same for one name or several."""
+    columns: list[str] = data.columns
+    spellings: dict[str, list[str]] = {}
+    for column in columns:
+        spellings.setdefault(column.lower(), []).append(column)
+    found = []
+    for name in listed(names, argument):
+        matches = spellings.get(name.lower(), []) if isinstance(name, str) else []
+        if len(matches) != 1:
+            shown = ", ".join(columns[:_MOST_SHOWN]) + (", ..." if len(columns) > _MOST_SHOWN else "")
+            raise wrong_type(argument, f"the name of exactly one of the columns [{shown}]", name)
+        found.append(matches[0])
+    return found
 
 
-def _measure(data: Any, names: list[str]) -> tuple[int, dict[str, Field]]:
-    from pyspark.sql import functions as sql
-
-    aggregates = [sql.count(sql.lit(1))]
-    for name in names:
-        number = sql.expr(f"nanvl(try_cast({_quoted(name)} as double), null)")
-        aggregates += [sql.avg(number), sql.stddev_pop(number)]
-    _refuse_nested(data, names)
-    rows, *moments = data.agg(*aggregates).first()
-    return rows, {name: _scaled(name, *moments[2 * at : 2 * at + 2]) for at, name in enumerate(names)}
+def find_features(data: Any, features: object, label: str | None = None) -> list[str]:
+    """The columns to learn from or to score."""
+    names = find_columns(data, features, "features")
+    if not names or label in names:
+        apart = "" if label is None else f" other than the label {label!r}"
+        raise wrong_type("features", f"one or more columns{apart}", names)
+    return names
 
 
-def _scaled(name: str, mean: float | None, stddev: float | None) -> Field:
-    if mean is None or stddev is None:
-        raise ValueError(f"the column {name!r} must hold numbers, and has none")
-    if not (math.isfinite(mean) and math.isfinite(stddev)):
-        raise ValueError(f"the column {name!r} must hold finite numbers, but its mean is {mean}")
-    # Spark adds partitions up in any order. Rounding keeps that out of the model's bits.
-    digits = 6 - math.ceil(math.log10(stddev or abs(mean) or 1))
-    return Field(name, numeric=True, mean=round(mean, digits), stddev=round(stddev, digits))
+def listed(names: object, argument: str) -> list[Any]:
+    """A single name stands for a list of one."""
+    if not isinstance(names, Iterable):
+        raise wrong_type(argument, "a column's name or a list of them", names)
+    return [names] if isinstance(names, str) else list(names)
 
 
-def _count_classes(data: Any, label: str) -> list[tuple[Any, int]]:
-    _refuse_nested(data, [label])
-    column = data[_quoted(label)]
-    if dict(data.dtypes)[label].startswith("decimal"):
-        column = column.cast("double")
-    counts: Counter[Any] = Counter()
-    for value, count in data.groupBy(column).count().take(_MOST_LABEL_GROUPS):
-        value = value.strip() if isinstance(value, str) else value
-        if not python_text(value):
-            raise ValueError(f"the label {label!r} is missing in {count} rows: fill it in, or remove those rows")
-        counts[value] += count
-    if len(counts) != 2:
-        fix = ": use FMRegressor for a quantity" if len(counts) > 2 else ""
-        raise ValueError(f"the label {label!r} must hold two classes, got {sorted(counts)[:5]}{fix}")
-    return sorted(counts.items())
+def check_new_column(data: Any, name: object, argument: str) -> None:
+    """Spark would silently replace a column of the same name."""
+    if not isinstance(name, str) or not name:
+        raise wrong_type(argument, "a name for the new column", name)
+    if name.lower() in (column.lower() for column in data.columns):
+        raise ValueError(f"the data already has a column {name!r}: give another name as {argument}")
 
 
-def _refuse_nested(data: Any, names: list[str]) -> None:
-    for name, kind in data.dtypes:
-        if name in names and kind.startswith(("array", "map", "struct", "binary")):
-            raise ValueError(f"the column {name!r} must hold one number or text in a row, got {kind}")
-
-
-def _find(data: Any, name: object, argument: str) -> str:
-    matches: list[str] = [column for column in data.columns if isinstance(name, str) and column.lower() == name.lower()]
-    if len(matches) != 1:
-        raise ValueError(f"{argument} must name exactly one of the columns {data.columns}, got {name!r}")
-    return matches[0]
-
-
-def _name_at(data: Any, column: str | int) -> object:
-    return data.columns[column] if type(column) is int and 0 <= column < len(data.columns) else column
-
-
-def _listed(names: Sequence[Any]) -> Sequence[Any]:
-    return [names] if isinstance(names, str) else names
-
-
-def _quoted(name: str) -> str:
+def quoted(name: str) -> str:
+    """The name in SQL, where a bare dot would mean a field of a struct."""
     return "`" + name.replace("`", "``") + "`"

@@ -8,6 +8,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from mxbridge._errors import JvmError, python_error
+from mxbridge._jvm import bridge, calling
+from mxbridge.optimizers._optimizer import Optimizer
+from mxbridge.spark._interrupts import interruptible
+
+_SCALA = "2.12"
 
 
 def java_frame(data: Any, name: str = "data") -> Any:
@@ -34,10 +39,27 @@ def driver_classes(session: Any) -> Iterator[Callable[[str], Any]]:
             )
         return found
 
+    check_build(session.version, session._jvm.scala.util.Properties.versionNumberString())
     try:
-        yield find_class
+        with interruptible(session.sparkContext):
+            yield find_class
     except (Py4JJavaError, CapturedException) as error:
         origin = error.java_exception if isinstance(error, Py4JJavaError) else error._origin
         if origin is None or (translated := python_error(origin)) is None:
             raise
         raise translated from None
+
+
+def check_build(spark: str, scala: str) -> None:
+    """Under another Scala, as in Spark 4, our classes would fail midway with a ``NoSuchMethodError``."""
+    if not scala.startswith(f"{_SCALA}."):
+        raise JvmError(
+            f"mxbridge needs Spark 3.5 for Scala {_SCALA}, got Spark {spark} for Scala {scala}: "
+            "run pip install 'pyspark==3.5.*', or use such a cluster"
+        )
+
+
+def optimizer_json(optimizer: Optimizer) -> str:
+    """The text in which an optimizer reaches the driver. One whose rate would be frozen on the way is refused."""
+    with calling:
+        return str(bridge("SolverBridge").toJson(optimizer.java))

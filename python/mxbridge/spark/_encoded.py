@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from mxbridge._checks import wrong_type
-from mxbridge._jvm import bridge, calling
 from mxbridge.coding._inputs import two_classes
 from mxbridge.coding._solvers import EncodedLogisticRegression, EncodedModel
 from mxbridge.coding._solving import solve
-from mxbridge.spark._driver import driver_classes, java_frame
+from mxbridge.spark._columns import check_new_column, find_column, find_features, quoted
+from mxbridge.spark._driver import driver_classes, java_frame, optimizer_json
 
 _Model = TypeVar("_Model", bound=EncodedModel)
 
@@ -33,15 +33,14 @@ def fit_encoded(
     """
     _check_model(estimator, "estimator")
     frame = java_frame(data)
-    vector, names = _feature_array(data, features)
-    target = _column(data, label)
+    label = find_column(data, label, "label")
+    vector, names = _feature_array(data, find_features(data, features, label))
+    target = data[quoted(label)]
     with driver_classes(data.sparkSession) as find_class:
         solver = estimator._solver(find_class, _optimizer_on_driver(estimator, find_class))
         classes = None
         if isinstance(estimator, EncodedLogisticRegression):
-            found = [row[0] for row in data.select(target).distinct().take(3)]
-            if any(value is None or value != value for value in found):
-                raise ValueError(f"column {label!r} has a null or NaN: drop such rows first")
+            found = _find_classes(data, label)
             classes = two_classes(np.array(found))
             target = target == max(found)
         rows = find_class("io.mxbridge.spark.internal.SparkRows")(frame, vector._jc, target._jc)
@@ -53,8 +52,15 @@ def fit_encoded(
     return estimator
 
 
-def predict_encoded(model: EncodedModel, data: Any, *, features: str | Sequence[str] = "features") -> Any:
-    """Adds a ``prediction`` column, and for a classifier the ``probability`` of ``classes_[1]``, on the executors.
+def predict_encoded(
+    model: EncodedModel,
+    data: Any,
+    *,
+    features: str | Sequence[str] = "features",
+    column: str = "prediction",
+    probability_column: str = "probability",
+) -> Any:
+    """Returns a DataFrame with a column of predictions, and for a classifier one of probabilities.
 
     The model becomes a Spark SQL expression, so the executors need neither Python nor our jars. A row with a null or
     NaN feature gets nulls, and an array of the wrong length fails the job.
@@ -63,13 +69,16 @@ def predict_encoded(model: EncodedModel, data: Any, *, features: str | Sequence[
         model: A fitted encoded estimator of ``mxbridge.coding``.
         data: A PySpark DataFrame.
         features: As in :func:`fit_encoded`.
+        column: The new column's name. It holds the predicted number or class.
+        probability_column: The name of a classifier's second column, which holds the probability of ``classes_[1]``.
     """
     from pyspark.sql import functions as sql
 
     _check_model(model, "model")
     model._check_fitted()
     java_frame(data)
-    vector, names = _feature_array(data, features)
+    check_new_column(data, column, "column")
+    vector, names = _feature_array(data, find_features(data, features))
     if names is not None:
         model._check_features(len(names), names)
 
@@ -81,15 +90,14 @@ def predict_encoded(model: EncodedModel, data: Any, *, features: str | Sequence[
     refusal = sql.format_string(f"a row has %d features, but the model has {model.n_features_in_}", sql.size(vector))
     score = sql.when(misfit, sql.raise_error(refusal)).otherwise(sql.nanvl(score, sql.lit(None)))
 
-    added = {"prediction": score}
+    added = {column: score}
     if isinstance(model, EncodedLogisticRegression):
         negative, positive = model.classes_.tolist()
-        added = {
-            "prediction": sql.when(score > 0, positive).when(score <= 0, negative),
-            "probability": 1 / (1 + sql.exp(-score)),
-        }
-    if taken := [name for name in data.columns if name.lower() in added]:
-        raise ValueError(f"data already has a column {taken[0]!r}: drop or rename it first")
+        added[column] = sql.when(score > 0, positive).when(score <= 0, negative)
+        check_new_column(data, probability_column, "probability_column")
+        if probability_column.lower() == column.lower():
+            raise ValueError(f"column and probability_column must differ, got {column!r} and {probability_column!r}")
+        added[probability_column] = 1 / (1 + sql.exp(-score))
     return data.withColumns(added)
 
 
@@ -101,20 +109,26 @@ def _check_model(model: object, name: str) -> None:
 def _optimizer_on_driver(model: EncodedModel, find_class: Callable[[str], Any]) -> Any:
     if (optimizer := model._optimizer()) is None:
         return None
-    with calling:
-        text = str(bridge("SolverBridge").toJson(optimizer.java))
-    return find_class("io.mxbridge.bridge.SolverBridge").fromJson(text)
+    return find_class("io.mxbridge.bridge.SolverBridge").fromJson(optimizer_json(optimizer))
 
 
-def _feature_array(data: Any, features: str | Sequence[str]) -> tuple[Any, list[str] | None]:
+def _find_classes(data: Any, label: str) -> list[Any]:
+    """Up to three of the label's values, which shows whether there are two."""
+    kind = data.schema[label].dataType
+    if kind.typeName() in ("array", "map", "struct", "binary") or hasattr(kind, "sqlType"):
+        raise ValueError(f"the label {label!r} must hold one value in a row, got {kind.simpleString()}")
+    found = [row[0] for row in data.select(quoted(label)).distinct().take(3)]
+    if any(value is None or value != value for value in found):
+        raise ValueError(f"column {label!r} has a null or NaN: drop such rows first")
+    return found
+
+
+def _feature_array(data: Any, names: list[str]) -> tuple[Any, list[str] | None]:
     """One column of arrays of doubles, and the features' names if each has a column of its own."""
     from pyspark.sql import functions as sql
     from pyspark.sql.types import ArrayType, BooleanType, NumericType
 
-    names = [features] if isinstance(features, str) else list(features)
-    if not names:
-        raise ValueError("features must name at least one column, got none")
-    columns = [_column(data, name) for name in names]
+    columns = [data[quoted(name)] for name in names]
     kinds = [field.dataType for field in data.select(columns).schema]
     if len(names) == 1 and type(kinds[0]).__name__ == "VectorUDT":
         from pyspark.ml.functions import vector_to_array
@@ -127,10 +141,3 @@ def _feature_array(data: Any, features: str | Sequence[str]) -> tuple[Any, list[
     if is_array:
         return columns[0].cast("array<double>"), None
     return sql.array([column.cast("double") for column in columns]), names
-
-
-def _column(data: Any, name: str) -> Any:
-    if name not in data.columns:
-        shown = ", ".join(data.columns[:20]) + (", ..." if len(data.columns) > 20 else "")
-        raise ValueError(f"data has no column {name!r}: it has {shown}")
-    return data["`" + name.replace("`", "``") + "`"]  # a dot in a bare name would mean a field of a struct

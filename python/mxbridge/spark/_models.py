@@ -7,18 +7,21 @@ import os
 import tempfile
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from mxbridge._checks import FilePath, integer, wrong_type
 from mxbridge._fm.estimators import FMClassifier, FMRegressor
 from mxbridge._fm.machine import Machine
 from mxbridge.coding._codes import GradientCode, gradient_code
 from mxbridge.coding._policy import RoundPolicy, java_policy
-from mxbridge.spark._driver import driver_classes, java_frame
+from mxbridge.optimizers._optimizer import Optimizer
+from mxbridge.spark._columns import check_new_column
+from mxbridge.spark._driver import driver_classes, java_frame, optimizer_json
 
 if TYPE_CHECKING:
-    from mxbridge.spark._columns import Layout
+    from mxbridge.spark._survey import Layout
 
 _Model = TypeVar("_Model", FMClassifier, FMRegressor)
 
@@ -28,7 +31,8 @@ _LARGEST_DEFAULT_BATCH = 65_536
 _DEFAULT_STEPS = 256
 
 
-class StepReport(NamedTuple):
+@dataclass(frozen=True)
+class StepReport:
     """What happened in one step of coded training."""
 
     step: int
@@ -70,7 +74,7 @@ def fit(
         label: The column to predict.
         features: The columns to learn from. The default is all others.
         code: From :func:`mxbridge.coding.gradient_code`. The default is fractional repetition that allows for one
-            straggler, with a worker for each of the cluster's cores, up to 64.
+            straggler, with a worker for each of the cluster's task slots, up to 64.
         policy: The deadline, relaunch and injected delays of each step.
         checkpoint: A file on the driver that keeps the model and the position. If it exists, training resumes from it.
         checkpoint_every: The steps between two checkpoints. One is also written at the end, and at a missed deadline.
@@ -80,20 +84,26 @@ def fit(
         TimeoutError: Too few workers answered a step by the deadline.
     """
     from mxbridge._fm.frames import typed_classes
-    from mxbridge.spark._columns import survey
+    from mxbridge.spark._survey import survey
 
     if not isinstance(estimator, FMClassifier | FMRegressor):
         raise ValueError(f"estimator must be an FMClassifier or an FMRegressor, got {estimator!r}")
     frame = java_frame(data)
     settings = estimator._settings()
-    code = _default_code(data) if code is None else code
-    if not isinstance(code, GradientCode):
+    for optimizer in (settings.optimizer, settings.factor_optimizer):
+        if isinstance(optimizer, Optimizer):
+            optimizer_json(optimizer)  # it travels in the model's file, which cannot refuse it
+    if not isinstance(code, GradientCode | None):
         raise ValueError(f"code must come from mxbridge.coding.gradient_code, got {code!r}")
+    if on_step is not None and not callable(on_step):
+        raise wrong_type("on_step", "a function of a StepReport, or None", on_step)
 
     with driver_classes(data.sparkSession) as find_class, tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
         entry = find_class(_ENTRY)
-        rules = java_policy(policy, code.workers, find_class)
         layout = survey(data, label, features, estimator.numeric, classify=isinstance(estimator, FMClassifier))
+        if code is None:  # after the survey, whose jobs have waited for the first executors
+            code = _default_code(entry.slots(frame))
+        rules = java_policy(policy, code.workers, find_class)
         epochs = settings.epochs or 1
         batch_size = settings.batch_size or min(
             max(layout.rows // _DEFAULT_STEPS, code.workers), _LARGEST_DEFAULT_BATCH
@@ -113,7 +123,6 @@ def fit(
             model.save(_java_path(entry, file))
         machine = Machine.load(file)
 
-    machine.training["epochs"] = epochs  # a checkpoint has those of the run that wrote it
     estimator._adopt(machine, typed_classes(machine) if machine.classes else None)
     vars(estimator)["history_"] = history
     return estimator
@@ -128,8 +137,7 @@ def predict(model: FMClassifier | FMRegressor | FilePath, data: Any, *, column: 
         column: The new column's name. It holds the predicted number, or the positive class's probability.
     """
     frame = java_frame(data)
-    if not isinstance(column, str) or not column:
-        raise ValueError(f"column must be a name, got {column!r}")
+    check_new_column(data, column, "column")
     with driver_classes(data.sparkSession) as find_class, tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
         if isinstance(model, FMClassifier | FMRegressor):
             model.save(file := Path(folder, "model"))
@@ -144,7 +152,6 @@ def predict(model: FMClassifier | FMRegressor | FilePath, data: Any, *, column: 
 
 
 def _take_steps(entry: Any, training: Any, on_step: Callable[[StepReport], object] | None) -> list[StepReport]:
-    """The loop is here, so that Ctrl-C stops it."""
     history = []
     for _ in range(training.remainingSteps()):
         number, loss, responders, *rest = json.loads(entry.step(training))
@@ -154,9 +161,9 @@ def _take_steps(entry: Any, training: Any, on_step: Callable[[StepReport], objec
     return history
 
 
-def _default_code(data: Any) -> GradientCode:
-    cores = min(data.sparkSession.sparkContext.defaultParallelism, _MOST_DEFAULT_WORKERS)
-    return gradient_code("fractional", max(cores - cores % 2, 2), 1)
+def _default_code(slots: int) -> GradientCode:
+    workers = min(slots - slots % 2, _MOST_DEFAULT_WORKERS)
+    return gradient_code("fractional", max(workers, 2), 1)
 
 
 def _notes(data: Any, layout: Layout, estimator: FMClassifier | FMRegressor) -> dict[str, Any]:

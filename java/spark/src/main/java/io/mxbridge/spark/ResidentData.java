@@ -1,5 +1,6 @@
 package io.mxbridge.spark;
 
+import io.mxbridge.spark.internal.Cluster;
 import io.mxbridge.spark.internal.Parcel;
 import io.mxbridge.spark.internal.SparkFailures;
 import java.io.Serializable;
@@ -10,8 +11,9 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.Iterator;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.CompletionException;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.stream.IntStream;
@@ -62,23 +64,17 @@ final class ResidentData<D> implements AutoCloseable {
 
     static <D> ResidentData<D> load(JavaRDD<D> data) {
         ResidentData<D> resident = new ResidentData<>(data);
-        Cluster cluster = resident.cluster;
-        cluster.awaitSlots(
-                resident.count(),
-                Instant.ofEpochMilli(data.context().startTime()).plus(START_UP));
-        if (cluster.slots() < resident.count()) {
-            LoggerFactory.getLogger(SparkWorkers.class)
-                    .warn(
-                            "{} workers share {} task slots, so some will queue behind stragglers",
-                            resident.count(),
-                            cluster.slots());
-        }
         try {
-            resident.cacheMissing().join();
+            resident.awaitExecutors();
+            resident.cacheMissing().get();
             return resident;
-        } catch (CompletionException failure) {
+        } catch (InterruptedException interrupted) {
             resident.close();
-            throw SparkFailures.explain(failure.getCause());
+            Thread.currentThread().interrupt();
+            throw new CancellationException("interrupted while loading the workers' data");
+        } catch (ExecutionException | RuntimeException failure) {
+            resident.close();
+            throw SparkFailures.explain(failure instanceof ExecutionException ? failure.getCause() : failure);
         }
     }
 
@@ -113,8 +109,18 @@ final class ResidentData<D> implements AutoCloseable {
     public synchronized void close() {
         repairs.shutdownNow();
         cancelJob.run();
-        if (!cached.context().isStopped()) {
-            cached.unpersist(false);
+        Cluster.uncache(cached);
+    }
+
+    private void awaitExecutors() {
+        cluster.awaitSlots(
+                count(), Instant.ofEpochMilli(cached.context().startTime()).plus(START_UP));
+        if (cluster.slots() < count()) {
+            LoggerFactory.getLogger(SparkWorkers.class)
+                    .warn(
+                            "{} workers share {} task slots, so some will queue behind stragglers",
+                            count(),
+                            cluster.slots());
         }
     }
 

@@ -3,6 +3,7 @@ package io.mxbridge.spark;
 import io.mxbridge.coding.internal.Backend;
 import io.mxbridge.coding.runner.Task;
 import io.mxbridge.coding.runner.Worker;
+import io.mxbridge.spark.internal.Cluster;
 import io.mxbridge.spark.internal.Parcel;
 import java.io.Serializable;
 import java.util.ArrayList;

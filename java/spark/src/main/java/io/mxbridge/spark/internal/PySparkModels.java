@@ -19,6 +19,11 @@ public final class PySparkModels {
         return Path.of(file);
     }
 
+    /** How many tasks the data's cluster can run at once. */
+    public static int slots(Dataset<Row> data) {
+        return new Cluster(data.sparkSession().sparkContext()).slots();
+    }
+
     /** Starts to train the model in a file. */
     public static Training<FactorizationMachine> start(String model, Dataset<Row> data, TrainingPlan plan)
             throws IOException {

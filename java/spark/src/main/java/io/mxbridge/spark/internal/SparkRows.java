@@ -70,9 +70,7 @@ public final class SparkRows implements Rows, AutoCloseable {
 
     @Override
     public void close() {
-        if (!blocks.context().isStopped()) {
-            blocks.unpersist(false);
-        }
+        Cluster.uncache(blocks);
     }
 
     private static boolean isNumber(DataType type) {

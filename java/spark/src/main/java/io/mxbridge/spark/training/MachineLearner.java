@@ -80,6 +80,7 @@ final class MachineLearner implements Learner<FactorizationMachine, long[], floa
             throw refusal;
         }
         saved.engine().notes().remove(NOTE);
+        saved.engine().notes().putAll(model.engine().notes()); // they describe this run, which may have more epochs
         model.close();
         model = saved;
     }

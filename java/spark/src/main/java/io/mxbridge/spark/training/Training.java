@@ -1,6 +1,7 @@
 package io.mxbridge.spark.training;
 
 import io.mxbridge.coding.runner.Workers;
+import io.mxbridge.spark.internal.Interrupts;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -117,7 +118,7 @@ public final class Training<M> implements AutoCloseable {
         } catch (RuntimeException failure) {
             if (plan.checkpoint != null) {
                 try {
-                    save();
+                    Interrupts.despite(this::save);
                 } catch (RuntimeException unsaved) {
                     failure.addSuppressed(unsaved);
                 }

@@ -78,7 +78,7 @@ public final class TrainingPlan {
 
         /**
          * Keeps the model and the position in a file on the driver: after this many steps, at the end, and when a step
-         * gets too few answers. If the file exists, training resumes from it. It is an ordinary model file too.
+         * gets too few answers or is interrupted. If the file exists, training resumes from it. It is an ordinary model file too.
          */
         public Builder checkpoint(Path file, int everySteps) {
             checkpoint = file.toAbsolutePath();

@@ -1,4 +1,4 @@
-package io.mxbridge.spark;
+package io.mxbridge.spark.internal;
 
 import java.io.Serializable;
 import java.time.Instant;
@@ -31,17 +31,17 @@ import scala.runtime.BoxedUnit;
 import scala.util.Try;
 
 /** All that we need of Spark beyond its Java API: jobs that report task by task, placement, and cached blocks. */
-final class Cluster {
+public final class Cluster {
     private static final ExecutionContext SAME_THREAD = ExecutionContext.fromExecutor(Runnable::run);
 
     private final SparkContext context;
 
-    Cluster(SparkContext context) {
+    public Cluster(SparkContext context) {
         this.context = context;
     }
 
     /** What a job does with one partition. */
-    interface Work<T, R> extends Serializable {
+    public interface Work<T, R> extends Serializable {
         R apply(Iterator<T> partition);
     }
 
@@ -52,7 +52,7 @@ final class Cluster {
      * @param onEnd gets the reason why the job failed, or null
      * @return what cancels the job
      */
-    <T, R> Runnable submit(
+    public <T, R> Runnable submit(
             JavaRDD<T> rdd,
             List<Integer> partitions,
             Work<T, R> work,
@@ -81,7 +81,7 @@ final class Cluster {
     }
 
     /** An RDD whose partition i holds the number i, and prefers to run on the executors {@code places.get(i)}. */
-    JavaRDD<Integer> placed(List<List<String>> places) {
+    public JavaRDD<Integer> placed(List<List<String>> places) {
         List<Tuple2<Integer, Seq<String>>> partitions = IntStream.range(0, places.size())
                 .mapToObj(index -> new Tuple2<>(index, sequence(places.get(index))))
                 .toList();
@@ -90,13 +90,13 @@ final class Cluster {
     }
 
     /** The live executors, named as {@link #placed} takes them. There are none in local mode. */
-    List<String> executors() {
+    public List<String> executors() {
         BlockManager driver = context.env().blockManager();
         return names(driver.master().getPeers(driver.blockManagerId()));
     }
 
     /** For each partition of a cached RDD, the executors that hold it. */
-    List<List<String>> holders(JavaRDD<?> cached) {
+    public List<List<String>> holders(JavaRDD<?> cached) {
         BlockId[] blocks = IntStream.range(0, cached.getNumPartitions())
                 .mapToObj(partition -> new RDDBlockId(cached.id(), partition))
                 .toArray(BlockId[]::new);
@@ -108,20 +108,29 @@ final class Cluster {
     }
 
     /** In a task: the first element of a cached partition, from whichever executor has it, or null if none has. */
-    static Object cachedElement(int rdd, int partition) {
+    public static Object cachedElement(int rdd, int partition) {
         Option<BlockResult> block =
                 SparkEnv.get().blockManager().get(new RDDBlockId(rdd, partition), ClassTag.apply(Object.class));
         // Reading to the end releases the block's lock.
         return block.isEmpty() ? null : block.get().data().toList().head();
     }
 
+    /** Drops a cached RDD, even on a thread that was interrupted, where Spark would give up half way. */
+    public static void uncache(JavaRDD<?> cached) {
+        Interrupts.despite(() -> {
+            if (!cached.context().isStopped()) {
+                cached.unpersist(false);
+            }
+        });
+    }
+
     /** How many tasks can run at once. */
-    int slots() {
+    public int slots() {
         return context.maxNumConcurrentTasks(context.resourceProfileManager().defaultResourceProfile());
     }
 
     /** Waits for executors that are still starting, until there are enough slots or the time is up. */
-    void awaitSlots(int wanted, Instant until) {
+    public void awaitSlots(int wanted, Instant until) {
         while (!context.isLocal()
                 && !context.isStopped()
                 && !Thread.currentThread().isInterrupted()

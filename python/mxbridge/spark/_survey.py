@@ -1,0 +1,104 @@
+"""Works out a new model's fields and label from a DataFrame, by aggregates alone."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+from mxbridge._fm.machine import Field
+from mxbridge._reading.values import python_text
+from mxbridge.spark._columns import find_column, find_columns, find_features, listed, quoted
+
+# Spellings that differ only by spaces are one class, so more than two groups are fetched.
+_MOST_LABEL_GROUPS = 32
+_CLASS_TYPES = {bool: "bool", int: "int", float: "float"}
+_QUANTITY_TYPES = ("byte", "short", "integer", "long", "float", "double", "decimal", "boolean", "string", "void")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What an untrained model needs to know of its data."""
+
+    fields: list[Field]
+    label: Field
+    classes: list[str]
+    class_type: str | None
+    rows: int
+
+
+def survey(
+    data: Any, label: str, features: Sequence[str] | None, numeric: Sequence[str | int], *, classify: bool
+) -> Layout:
+    """Finds the columns, the scale of the numeric ones, and the classes."""
+    label = find_column(data, label, "label")
+    names = find_features(
+        data, [name for name in data.columns if name != label] if features is None else features, label
+    )
+    quantities = find_columns(data, [_name_at(data, column) for column in listed(numeric, "numeric")], "numeric")
+    if strays := [name for name in quantities if name not in names]:
+        raise ValueError(f"numeric must name features, got {strays[0]!r}, which is not among {names}")
+
+    rows, measured = _measure(data, quantities if classify else [*quantities, label])
+    if not rows:
+        raise ValueError("the data has no rows")
+    fields = [measured.get(name, Field(name)) for name in names]
+    if not classify:
+        return Layout(fields, measured[label], [], None, rows)
+    (negative, _), (positive, positives) = _count_classes(data, label)
+    classes = [str(python_text(value)) for value in (negative, positive)]
+    return Layout(fields, Field(label, mean=positives / rows), classes, _CLASS_TYPES.get(type(positive), "text"), rows)
+
+
+def _measure(data: Any, names: list[str]) -> tuple[int, dict[str, Field]]:
+    from pyspark.sql import functions as sql
+
+    _require_type(data, names, _QUANTITY_TYPES, "numbers")
+    aggregates = [sql.count(sql.lit(1))]
+    for name in names:
+        number = sql.expr(f"nanvl(try_cast({quoted(name)} as double), null)")
+        aggregates += [sql.avg(number), sql.stddev_pop(number)]
+    rows, *moments = data.agg(*aggregates).first()
+    return rows, {name: _scaled(name, *moments[2 * at : 2 * at + 2]) for at, name in enumerate(names)}
+
+
+def _scaled(name: str, mean: float | None, stddev: float | None) -> Field:
+    if mean is None or stddev is None:
+        raise ValueError(f"the column {name!r} must hold numbers, and has none")
+    if not (math.isfinite(mean) and math.isfinite(stddev)):
+        raise ValueError(f"the column {name!r} must hold finite numbers, but its mean is {mean}")
+    # Spark adds partitions up in any order. Rounding keeps that out of the model's bits.
+    digits = 6 - math.ceil(math.log10(stddev or abs(mean) or 1))
+    return Field(name, numeric=True, mean=round(mean, digits), stddev=round(stddev, digits))
+
+
+def _count_classes(data: Any, label: str) -> list[tuple[Any, int]]:
+    _require_type(data, [label], (*_QUANTITY_TYPES, "date"), "text, numbers, booleans or dates")
+    column = data[quoted(label)]
+    if dict(data.dtypes)[label].startswith("decimal"):
+        column = column.cast("double")
+    counts: Counter[Any] = Counter()
+    for value, count in data.groupBy(column).count().take(_MOST_LABEL_GROUPS):
+        value = value.strip() if isinstance(value, str) else value
+        if not python_text(value):
+            raise ValueError(f"the label {label!r} is missing in {count} rows: fill it in, or remove those rows")
+        counts[value] += count
+    if len(counts) != 2:
+        fix = ": use FMRegressor for a quantity" if len(counts) > 2 else ""
+        raise ValueError(f"the label {label!r} must hold two classes, got {sorted(counts)[:5]}{fix}")
+    return sorted(counts.items())
+
+
+def _require_type(data: Any, names: list[str], types: tuple[str, ...], allowed: str) -> None:
+    for field in data.schema:
+        if field.name in names and field.dataType.typeName() not in types:
+            kind = field.dataType.simpleString()
+            raise ValueError(f"the column {field.name!r} must hold {allowed}, got {kind}: cast it first")
+
+
+def _name_at(data: Any, column: object) -> object:
+    is_position = isinstance(column, Integral) and not isinstance(column, bool) and 0 <= int(column) < len(data.columns)
+    return data.columns[column] if is_position else column
