@@ -13,8 +13,12 @@ import java.util.stream.LongStream;
 record Batches(long examples, int parts, int size, boolean shuffle, long seed) implements Serializable {
     private static final int FEISTEL_ROUNDS = 6;
 
-    long stepsPerEpoch() {
+    static long stepsPerEpoch(long examples, int size) {
         return (examples + size - 1) / size;
+    }
+
+    long stepsPerEpoch() {
+        return stepsPerEpoch(examples, size);
     }
 
     /** How many examples a step takes from all parts. */

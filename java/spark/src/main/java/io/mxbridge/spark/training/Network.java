@@ -1,27 +1,25 @@
 package io.mxbridge.spark.training;
 
 import io.mxbridge.dl4j.internal.Layers;
-import java.io.IOException;
-import java.io.Serializable;
-import java.nio.file.Path;
 import java.util.Collection;
 import java.util.List;
 import org.deeplearning4j.nn.api.Layer;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.api.Trainable;
 import org.deeplearning4j.nn.conf.BackpropType;
-import org.deeplearning4j.nn.conf.ComputationGraphConfiguration;
-import org.deeplearning4j.nn.conf.MultiLayerConfiguration;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.deeplearning4j.nn.updater.BaseMultiLayerUpdater;
 import org.deeplearning4j.optimize.api.TrainingListener;
-import org.deeplearning4j.util.ModelSerializer;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
 
-/** What DL4J's two kinds of network both do, under different names. */
+/** What DL4J's two kinds of network both do, under different names, beyond what their {@code Blueprint} covers. */
 sealed interface Network<M extends Model> {
+    static Network<?> of(Model model) {
+        return model instanceof ComputationGraph graph ? new Graph(graph) : new Stack((MultiLayerNetwork) model);
+    }
+
     M model();
 
     List<NeuralNetConfiguration> layers();
@@ -35,12 +33,7 @@ sealed interface Network<M extends Model> {
     /** What a layer is called in the names of gradients. */
     String nameOf(Trainable layer);
 
-    /** What builds a network of the same configuration in any process. */
-    Blueprint blueprint();
-
-    Network<M> restore(Path file) throws IOException;
-
-    void setCounts(int iteration, int epoch);
+    void setEpoch(int epoch);
 
     double penalty();
 
@@ -48,10 +41,6 @@ sealed interface Network<M extends Model> {
 
     /** Leaves the summed gradients of a batch in the model's gradient view, and its score in the model. */
     void differentiate(MultiDataSet batch);
-
-    interface Blueprint extends Serializable {
-        Network<?> build();
-    }
 
     record Stack(MultiLayerNetwork model) implements Network<MultiLayerNetwork> {
         public Stack {
@@ -84,19 +73,7 @@ sealed interface Network<M extends Model> {
         }
 
         @Override
-        public Blueprint blueprint() {
-            String json = model.getLayerWiseConfigurations().toJson();
-            return () -> new Stack(new MultiLayerNetwork(MultiLayerConfiguration.fromJson(json)));
-        }
-
-        @Override
-        public Stack restore(Path file) throws IOException {
-            return new Stack(ModelSerializer.restoreMultiLayerNetwork(file.toFile(), true));
-        }
-
-        @Override
-        public void setCounts(int iteration, int epoch) {
-            model.getLayerWiseConfigurations().setIterationCount(iteration);
+        public void setEpoch(int epoch) {
             model.getLayerWiseConfigurations().setEpochCount(epoch);
         }
 
@@ -152,19 +129,7 @@ sealed interface Network<M extends Model> {
         }
 
         @Override
-        public Blueprint blueprint() {
-            String json = model.getConfiguration().toJson();
-            return () -> new Graph(new ComputationGraph(ComputationGraphConfiguration.fromJson(json)));
-        }
-
-        @Override
-        public Graph restore(Path file) throws IOException {
-            return new Graph(ModelSerializer.restoreComputationGraph(file.toFile(), true));
-        }
-
-        @Override
-        public void setCounts(int iteration, int epoch) {
-            model.getConfiguration().setIterationCount(iteration);
+        public void setEpoch(int epoch) {
             model.getConfiguration().setEpochCount(epoch);
         }
 

@@ -1,6 +1,9 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.dl4j.internal.Blueprint;
+import java.io.IOException;
 import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Objects;
 import java.util.Queue;
@@ -13,13 +16,13 @@ import org.nd4j.linalg.factory.Nd4j;
 final class NetworkDifferentiator implements Differentiator<NetworkExample, NetworkDifferentiator.State> {
     private static final long serialVersionUID = 1L;
 
-    private final Network.Blueprint blueprint;
-    // Building a network costs more than a step. A task takes one for itself, since a cancelled task may still be
-    // running.
+    private final String configuration;
+    // Building a network costs more than a step. A task takes one for itself, since a cancelled one may still run.
     private final transient Queue<Network<?>> idle = new ConcurrentLinkedQueue<>();
 
-    NetworkDifferentiator(Network.Blueprint blueprint) {
-        this.blueprint = blueprint;
+    /** @param configuration the network's, as JSON */
+    NetworkDifferentiator(String configuration) {
+        this.configuration = configuration;
     }
 
     /** The parameters, and the two counts that schedules of dropout and noise read. */
@@ -32,10 +35,11 @@ final class NetworkDifferentiator implements Differentiator<NetworkExample, Netw
 
     @Override
     public Sums sums(List<NetworkExample> examples, long[] keys, State state, long seed) {
-        Network<?> network = Objects.requireNonNullElseGet(idle.poll(), blueprint::build);
+        Network<?> network = Objects.requireNonNullElseGet(idle.poll(), this::build);
         Model model = network.model();
         model.params().assign(state.parameters().toArray());
-        network.setCounts(state.iteration(), state.epoch());
+        Blueprint.of(model).setIteration(state.iteration());
+        network.setEpoch(state.epoch());
         Nd4j.getRandom().setSeed(seed); // each thread has its own generator
         network.differentiate(NetworkExample.merge(examples));
         double loss = (model.score() - network.penalty()) * (model.conf().isMiniBatch() ? examples.size() : 1);
@@ -50,7 +54,15 @@ final class NetworkDifferentiator implements Differentiator<NetworkExample, Netw
         return example.contentHash();
     }
 
+    private Network<?> build() {
+        try {
+            return Network.of(Blueprint.fromJson(configuration).build(null));
+        } catch (IOException unreadable) {
+            throw new UncheckedIOException(unreadable);
+        }
+    }
+
     private Object readResolve() {
-        return new NetworkDifferentiator(blueprint);
+        return new NetworkDifferentiator(configuration);
     }
 }

@@ -1,41 +1,25 @@
 package io.mxbridge.spark.training;
 
-import io.mxbridge.internal.checkpoint.AtomicFile;
+import io.mxbridge.dl4j.MxNetworks;
+import io.mxbridge.dl4j.internal.Blueprint;
 import io.mxbridge.table.DivergenceException;
-import java.io.BufferedOutputStream;
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.nio.channels.Channels;
-import java.nio.charset.StandardCharsets;
-import java.nio.file.FileSystem;
-import java.nio.file.FileSystems;
-import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.ProviderNotFoundException;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.zip.Deflater;
-import java.util.zip.ZipEntry;
-import java.util.zip.ZipException;
-import java.util.zip.ZipInputStream;
-import java.util.zip.ZipOutputStream;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.gradient.DefaultGradient;
 import org.deeplearning4j.nn.gradient.Gradient;
 import org.deeplearning4j.nn.updater.BaseMultiLayerUpdater;
 import org.deeplearning4j.nn.workspace.LayerWorkspaceMgr;
 import org.deeplearning4j.optimize.solvers.BaseOptimizer;
-import org.deeplearning4j.util.ModelSerializer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
 /** Applies decoded gradients to a network as DL4J's own {@code fit} would, through its updaters, listeners and constraints. */
 final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample, NetworkDifferentiator.State> {
-    private static final String NOTE = "mxbridge-progress.txt";
-
     private final Network<M> network;
     private final M model;
 
@@ -52,7 +36,7 @@ final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample
 
     @Override
     public NetworkDifferentiator differentiator() {
-        return new NetworkDifferentiator(network.blueprint());
+        return new NetworkDifferentiator(Blueprint.of(model).toJson());
     }
 
     @Override
@@ -115,38 +99,20 @@ final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample
     @Override
     public void endEpoch() {
         network.listeners().forEach(listener -> listener.onEpochEnd(model));
-        network.setCounts(iteration(), epoch() + 1);
+        network.setEpoch(epoch() + 1);
     }
 
     @Override
     public void save(Path file, String note) throws IOException {
         network.updater(); // so that a network that has taken no step is saved with its slots
-        ByteArrayOutputStream plain = new ByteArrayOutputStream();
-        ModelSerializer.writeModel(model, plain, true);
-        AtomicFile.write(file, channel -> {
-            ZipInputStream from = new ZipInputStream(new ByteArrayInputStream(plain.toByteArray()));
-            ZipOutputStream to = new ZipOutputStream(new BufferedOutputStream(Channels.newOutputStream(channel)));
-            to.setLevel(Deflater.NO_COMPRESSION);
-            for (ZipEntry entry = from.getNextEntry(); entry != null; entry = from.getNextEntry()) {
-                to.putNextEntry(new ZipEntry(entry.getName()));
-                from.transferTo(to);
-            }
-            to.putNextEntry(new ZipEntry(NOTE));
-            to.write(note.getBytes(StandardCharsets.UTF_8));
-            to.finish();
-            to.flush();
-        });
+        NotedZip.write(model, note, file);
     }
 
     @Override
     public void restore(Path file, Consumer<String> checkNote) throws IOException {
-        try (FileSystem zip = FileSystems.newFileSystem(file)) {
-            checkNote.accept(Files.exists(zip.getPath(NOTE)) ? Files.readString(zip.getPath(NOTE)) : "");
-        } catch (ZipException | ProviderNotFoundException notZip) {
-            throw new IllegalArgumentException(file + " is not a network's checkpoint: choose another path", notZip);
-        }
-        Network<M> saved = network.restore(file);
-        if (!layout(saved).equals(layout(network))) {
+        checkNote.accept(NotedZip.readNote(file));
+        Network<?> saved = Network.of(MxNetworks.load(file));
+        if (saved.getClass() != network.getClass() || !layout(saved).equals(layout(network))) {
             throw new IllegalArgumentException(
                     file + " is the checkpoint of a network with other layers or updaters: choose another path");
         }
@@ -155,7 +121,9 @@ final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample
         if (slots != null) {
             slots.assign(saved.updater().getStateViewArray().reshape(slots.shape()));
         }
-        network.setCounts(BaseOptimizer.getIterationCount(saved.model()), BaseOptimizer.getEpochCount(saved.model()));
+        Blueprint counts = Blueprint.of(saved.model());
+        Blueprint.of(model).setIteration(counts.iteration());
+        network.setEpoch(counts.epoch());
     }
 
     /** Where each variable and its slots lie. A changed learning rate leaves this the same, and may be resumed with. */

@@ -31,8 +31,8 @@ record Progress(long step, long origin, String schedule) {
         return "version=1 step=" + step + " origin=" + origin + " " + schedule;
     }
 
-    /** The progress in a checkpoint's note, provided that it is of the same schedule as this one. */
-    Progress resume(String note, Path file) {
+    /** The progress in a checkpoint's note, provided that it is of the same schedule as this one, and not past its end. */
+    Progress resume(String note, Path file, long totalSteps) {
         Matcher saved = NOTE.matcher(note);
         if (!saved.matches()) {
             throw new IllegalArgumentException(
@@ -42,6 +42,11 @@ record Progress(long step, long origin, String schedule) {
             throw new IllegalArgumentException(file + " is the checkpoint of a run with [" + saved.group(3)
                     + "], but this one has [" + schedule + "]: restore those, or choose another path");
         }
-        return new Progress(Long.parseLong(saved.group(1)), Long.parseLong(saved.group(2)), schedule);
+        long taken = Long.parseLong(saved.group(1));
+        if (taken > totalSteps) {
+            throw new IllegalArgumentException(file + " is the checkpoint of a run that has taken " + taken
+                    + " steps, but this plan has only " + totalSteps + ": raise the epochs, or choose another path");
+        }
+        return new Progress(taken, Long.parseLong(saved.group(2)), schedule);
     }
 }

@@ -29,6 +29,7 @@ public final class Training<M> implements AutoCloseable {
         this.plan = plan;
         this.workers = workers;
         Census census = Census.take(workers, plan.code.parts());
+        stepsPerEpoch = Batches.stepsPerEpoch(census.examples(), plan.batchSize);
         progress = Progress.start(learner.steps(), plan, census);
         if (plan.checkpoint != null && Files.exists(plan.checkpoint)) {
             resume();
@@ -36,7 +37,6 @@ public final class Training<M> implements AutoCloseable {
         // With the origin in the seed, training a model a second time does not repeat its batches and masks.
         long seed = Batches.mix(plan.seed, progress.origin());
         Batches batches = new Batches(census.examples(), plan.code.parts(), plan.batchSize, plan.shuffle, seed);
-        stepsPerEpoch = batches.stepsPerEpoch();
         steps = new CodedSteps<>(workers, learner, plan.code, batches, census.fingerprints(), totalSteps());
         steps.prepare(progress.step());
     }
@@ -66,7 +66,7 @@ public final class Training<M> implements AutoCloseable {
 
     /** The steps that are still to be taken. */
     public long remainingSteps() {
-        return Math.max(totalSteps() - progress.step(), 0);
+        return totalSteps() - progress.step();
     }
 
     /**
@@ -137,7 +137,7 @@ public final class Training<M> implements AutoCloseable {
 
     private void resume() {
         try {
-            learner.restore(plan.checkpoint, note -> progress = progress.resume(note, plan.checkpoint));
+            learner.restore(plan.checkpoint, note -> progress = progress.resume(note, plan.checkpoint, totalSteps()));
         } catch (IOException failure) {
             throw new UncheckedIOException(failure);
         }

@@ -1,9 +1,13 @@
 package io.mxbridge.spark.training;
 
 import io.mxbridge.coding.GradientCode;
+import io.mxbridge.coding.Weights;
 import io.mxbridge.coding.runner.RoundPolicy;
 import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.BitSet;
 import java.util.Objects;
+import java.util.stream.IntStream;
 
 /** What coded training does: the code, the batches, the waiting and the checkpoints. Immutable. */
 public final class TrainingPlan {
@@ -48,7 +52,7 @@ public final class TrainingPlan {
         private int checkpointEvery;
 
         private Builder(GradientCode code, int batchSize) {
-            this.code = Objects.requireNonNull(code, "code");
+            this.code = checked(Objects.requireNonNull(code, "code"));
             this.batchSize = positive("the batch size", batchSize);
         }
 
@@ -89,6 +93,31 @@ public final class TrainingPlan {
         /** Returns the plan. */
         public TrainingPlan build() {
             return new TrainingPlan(this);
+        }
+
+        /** A scheme of the user's own could otherwise lose data, or count it twice, without a word. */
+        private static GradientCode checked(GradientCode code) {
+            int parts = positive("a code's parts", code.parts());
+            BitSet held = new BitSet();
+            for (int worker = 0; worker < code.workers(); worker++) {
+                Weights row = code.row(worker);
+                int[] own = IntStream.range(0, row.size()).map(row::index).toArray();
+                if (IntStream.of(own)
+                                .filter(part -> part >= 0 && part < parts)
+                                .distinct()
+                                .count()
+                        < own.length) {
+                    throw new IllegalArgumentException(
+                            "a code's row must have distinct parts in [0, %d], but worker %d has %s"
+                                    .formatted(parts - 1, worker, Arrays.toString(own)));
+                }
+                IntStream.of(own).forEach(held::set);
+            }
+            if (held.cardinality() < parts) {
+                throw new IllegalArgumentException("a code must give each of its " + parts
+                        + " parts to a worker, but no worker holds part " + held.nextClearBit(0));
+            }
+            return code;
         }
 
         private static int positive(String name, int value) {

@@ -11,6 +11,7 @@ import static org.assertj.core.api.Assertions.within;
 
 import io.mxbridge.coding.GradientCode;
 import io.mxbridge.coding.GradientCodes;
+import io.mxbridge.coding.Weights;
 import io.mxbridge.coding.runner.DeadlineException;
 import io.mxbridge.coding.runner.Delays;
 import io.mxbridge.coding.runner.RoundPolicy;
@@ -23,11 +24,15 @@ import io.mxbridge.optim.MxSgd;
 import io.mxbridge.spark.Networks;
 import io.mxbridge.table.DivergenceException;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -285,6 +290,74 @@ class NetworkTrainingTest {
     }
 
     @Test
+    void aCheckpointThatIsPastThePlansEndIsRefused(@TempDir Path folder) {
+        Path file = folder.resolve("network.zip");
+        trained(classifier(settings(new MxSgd(0.1))), stalled().epochs(2).checkpoint(file, 100));
+        MultiLayerNetwork network = classifier(settings(new MxSgd(0.1)));
+
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> trained(network, stalled().epochs(1).checkpoint(file, 100)))
+                .withMessageContaining("has taken 6 steps, but this plan has only 3");
+        assertThat(network.getIterationCount()).isZero();
+    }
+
+    @Test
+    void resumingDeserializesNoJavaObject(@TempDir Path folder) throws IOException {
+        Path file = folder.resolve("network.zip");
+        double[] saved = trained(classifier(settings(new MxSgd(0.1))), stalled().checkpoint(file, 100));
+        try (FileSystem zip = FileSystems.newFileSystem(file)) {
+            Files.writeString(zip.getPath("preprocessor.bin"), "ModelSerializer would read this as an object");
+        }
+
+        assertThat(trained(classifier(settings(new MxSgd(0.1))), stalled().checkpoint(file, 100)))
+                .containsExactly(saved);
+    }
+
+    @Test
+    void aGraphResumesToTheStepsOfFit(@TempDir Path folder) {
+        Supplier<ComputationGraph> make =
+                () -> classifier(settings(new MxLazyAdam(new ExponentialSchedule(ScheduleType.EPOCH, 0.05, 0.5))))
+                        .toComputationGraph();
+        List<org.nd4j.linalg.dataset.api.MultiDataSet> batches =
+                DATA.batchBy(Plans.BATCH).stream().map(DataSet::toMultiDataSet).toList();
+        ComputationGraph expected = make.get();
+        for (int epoch = 0; epoch < Plans.EPOCHS; epoch++) {
+            batches.forEach(expected::fit);
+            expected.incrementEpochCount();
+        }
+        Path file = folder.resolve("graph.zip");
+
+        ThreadTraining.start(
+                        make.get(),
+                        batches,
+                        stalled().epochs(1).checkpoint(file, 100).build())
+                .finish();
+        ComputationGraph resumed = make.get();
+        List<StepReport> rest = ThreadTraining.start(
+                        resumed, batches, stalled().checkpoint(file, 100).build())
+                .finish();
+
+        assertThat(rest).hasSize(3);
+        assertThat(weights(resumed)).containsExactly(weights(expected), within(1e-5));
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> trained(
+                        classifier(settings(new MxLazyAdam(0.05))), stalled().checkpoint(file, 100)))
+                .withMessageContaining("other layers or updaters");
+    }
+
+    @Test
+    void aCodeOfOnesOwnMustGiveEachPartToAWorker() {
+        assertRefused(new OneWorker(2, 0), "no worker holds part 1");
+        assertRefused(new OneWorker(2, 0, 1, 2), "distinct parts in [0, 1], but worker 0 has [0, 1, 2]");
+        assertRefused(new OneWorker(2, 0, 1, 1), "distinct parts in [0, 1], but worker 0 has [0, 1, 1]");
+
+        MultiLayerNetwork expected = classifier(settings(new MxSgd(0.1)));
+        fit(expected, DATA.batchBy(Plans.BATCH));
+        assertThat(trained(classifier(settings(new MxSgd(0.1))), Plans.inOrder(new OneWorker(2, 1, 0), Delays.none())))
+                .containsExactly(weights(expected), within(1e-5));
+    }
+
+    @Test
     void aGradientThatIsNotFiniteIsNotApplied() {
         MultiLayerNetwork network = classifier(settings(new MxSgd(0.1)));
         double[] before = weights(network);
@@ -357,6 +430,29 @@ class NetworkTrainingTest {
                         List.of(new DataSet(DATA.getFeatures(), null)),
                         stalled().build()))
                 .withMessageContaining("features and labels");
+    }
+
+    private record OneWorker(int parts, int... held) implements GradientCode {
+        @Override
+        public int workers() {
+            return 1;
+        }
+
+        @Override
+        public Weights row(int worker) {
+            return Weights.uniform(held, 1);
+        }
+
+        @Override
+        public Optional<Weights> decode(BitSet arrived) {
+            return arrived.isEmpty() ? Optional.empty() : Optional.of(Weights.uniform(new int[] {0}, 1));
+        }
+    }
+
+    private static void assertRefused(GradientCode code, String message) {
+        assertThatIllegalArgumentException()
+                .isThrownBy(() -> trained(classifier(settings(new MxSgd(0.1))), Plans.inOrder(code, Delays.none())))
+                .withMessageContaining(message);
     }
 
     private static double[] trained(MultiLayerNetwork network, TrainingPlan.Builder plan) {
