@@ -77,7 +77,8 @@ def fit(
             straggler, with a worker for each of the cluster's task slots, up to 64.
         policy: The deadline, relaunch and injected delays of each step.
         checkpoint: A file on the driver that keeps the model and the position. If it exists, training resumes from it.
-        checkpoint_every: The steps between two checkpoints. One is also written at the end, and at a missed deadline.
+        checkpoint_every: The steps between two checkpoints. One is also written at the end, and when a step misses its
+            deadline or is interrupted.
         on_step: Is called after each step.
 
     Raises:
