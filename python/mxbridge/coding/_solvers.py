@@ -90,7 +90,7 @@ class EncodedModel(Estimator):
     def _solver(self, find_class: Callable[[str], Any], optimizer: Any) -> Any:
         """Builds the solver in the JVM whose classes ``find_class`` returns, where the ranges are checked."""
         workers = integer(self.workers, "workers", bits=32)
-        find_class("io.mxbridge.coding.runner.Workers").checkCount(workers)
+        find_class("io.mxbridge.coding.internal.Limits").checkWorkers(workers)
         return find_class("io.mxbridge.bridge.SolverBridge").solver(
             self._model,
             real(getattr(self, self._parameter), self._parameter),

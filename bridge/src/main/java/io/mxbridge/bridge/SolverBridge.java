@@ -1,6 +1,7 @@
 package io.mxbridge.bridge;
 
 import io.mxbridge.coding.frame.Frame;
+import io.mxbridge.coding.internal.Limits;
 import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.solver.EncodedSolver;
 import io.mxbridge.coding.solver.Method;
@@ -18,8 +19,8 @@ public final class SolverBridge {
 
     /** S in full, row by row. */
     public static double[] frame(String kind, int columns, long seed) {
-        Frame frame = Frame.named(kind);
-        Ranges.closed("columns", columns, 1, Frame.MAX_DENSE_COLUMNS);
+        Frame frame = frame(kind);
+        Ranges.closed("columns", columns, 1, Limits.MAX_DENSE_COLUMNS);
         return frame.encoder(columns, seed).toDense();
     }
 
@@ -47,9 +48,9 @@ public final class SolverBridge {
             case "logistic" -> EncodedSolver.logistic(parameter);
             default -> throw new AssertionError(model);
         };
-        return builder.method(method.equals("auto") ? null : method(method))
+        return builder.method(method.equals("auto") ? null : named("method must be auto or", Method.values(), method))
                 .optimizer(optimizer)
-                .frame(Frame.named(frame))
+                .frame(frame(frame))
                 .workers(workers)
                 .k(k)
                 .fitIntercept(fitIntercept)
@@ -87,11 +88,15 @@ public final class SolverBridge {
         return Json.read(json, MxOptimizer.class);
     }
 
-    private static Method method(String name) {
-        return Arrays.stream(Method.values())
-                .filter(method -> method.toString().equals(name))
+    private static Frame frame(String name) {
+        return named("frame must be", Frame.values(), name);
+    }
+
+    private static <E> E named(String rule, E[] choices, String name) {
+        return Arrays.stream(choices)
+                .filter(choice -> choice.toString().equals(name))
                 .findFirst()
                 .orElseThrow(() -> new IllegalArgumentException(
-                        "method must be auto or one of " + Arrays.toString(Method.values()) + ", got '" + name + "'"));
+                        rule + " one of " + Arrays.toString(choices) + ", got '" + name + "'"));
     }
 }

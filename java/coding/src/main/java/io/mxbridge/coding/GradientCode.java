@@ -1,5 +1,6 @@
 package io.mxbridge.coding;
 
+import io.mxbridge.internal.Internal;
 import java.io.Serializable;
 import java.util.BitSet;
 import java.util.Optional;
@@ -29,6 +30,7 @@ public interface GradientCode extends Serializable {
     }
 
     /** How much each part counts in a decoded sum: the real part of {@code aᵀB}, which is all ones when it is exact. */
+    @Internal
     default double[] coverage(Weights decoding) {
         double[] coverage = new double[parts()];
         for (int i = 0; i < decoding.size(); i++) {
@@ -41,6 +43,7 @@ public interface GradientCode extends Serializable {
     }
 
     /** The Euclidean distance of a {@linkplain #coverage coverage} from all ones. */
+    @Internal
     static double residual(double[] coverage) {
         double squares = 0;
         for (double share : coverage) {

@@ -1,6 +1,6 @@
 package io.mxbridge.coding;
 
-import io.mxbridge.coding.runner.Workers;
+import io.mxbridge.coding.internal.Limits;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.SplittableRandom;
@@ -61,7 +61,7 @@ public final class GradientCodes {
                                     workers,
                                     stragglers,
                                     nearest(stragglers, 0, workers - 1, s -> workers % (s + 1) == 0),
-                                    nearest(workers, group, Workers.MAX_COUNT, n -> n % group == 0)));
+                                    nearest(workers, group, Limits.MAX_WORKERS, n -> n % group == 0)));
         }
         return RepetitionCode.fractional(workers, group, workers);
     }
@@ -126,7 +126,7 @@ public final class GradientCodes {
      * covered, after about {@code N·ln N} answers. It is exact, but a batch may have a single worker.
      */
     public static GradientCode coupon(int workers, int batches, long seed) {
-        Workers.checkCount(workers);
+        Limits.checkWorkers(workers);
         int most = RandomAssignments.mostCoupons(workers);
         if (batches < 1 || batches > most) {
             throw new IllegalArgumentException(
@@ -160,12 +160,12 @@ public final class GradientCodes {
      * same time, the inner code's within every other edge. Worker w belongs to edge {@code w % outer.workers()}.
      */
     public static GradientCode hierarchical(GradientCode outer, GradientCode inner) {
-        Workers.checkCount(outer.workers() * inner.workers());
+        Limits.checkWorkers(outer.workers() * inner.workers());
         return new HierarchicalCode(outer, inner);
     }
 
     private static void check(int workers, int stragglers) {
-        Workers.checkCount(workers);
+        Limits.checkWorkers(workers);
         if (stragglers < 0 || stragglers >= workers) {
             throw new IllegalArgumentException("stragglers must be in [0, %d] for %d workers, got %d: use stragglers=%d"
                     .formatted(workers - 1, workers, stragglers, stragglers < 0 ? 0 : workers - 1));

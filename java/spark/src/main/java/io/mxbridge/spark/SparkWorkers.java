@@ -1,5 +1,6 @@
 package io.mxbridge.spark;
 
+import io.mxbridge.coding.internal.Limits;
 import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.runner.Workers;
 import org.apache.spark.api.java.JavaRDD;
@@ -17,7 +18,7 @@ public final class SparkWorkers {
      * @param data holds exactly one serializable element in each partition, and gives the same ones if computed again
      */
     public static <D> Workers<D> of(JavaRDD<D> data, RoundPolicy policy) {
-        Workers.checkCount(data.getNumPartitions());
+        Limits.checkWorkers(data.getNumPartitions());
         return Workers.on(new SparkBackend<>(ResidentData.load(data)), policy);
     }
 }

@@ -1,5 +1,6 @@
 package io.mxbridge.coding.frame;
 
+import io.mxbridge.coding.internal.Limits;
 import java.util.Arrays;
 import java.util.Random;
 import java.util.stream.IntStream;
@@ -55,12 +56,12 @@ public final class Encoder {
         return gather(transform.backward(scatter(y, rows, transform.rows(), width), width), columns, width);
     }
 
-    /** S in full, for inspection, up to {@link Frame#MAX_DENSE_COLUMNS} columns. */
+    /** S in full, for inspection, up to 4096 columns. */
     public double[] toDense() {
         int size = columns();
-        if (size > Frame.MAX_DENSE_COLUMNS) {
+        if (size > Limits.MAX_DENSE_COLUMNS) {
             throw new IllegalArgumentException(
-                    "columns must be at most " + Frame.MAX_DENSE_COLUMNS + " to form a frame in full, got " + size);
+                    "columns must be at most " + Limits.MAX_DENSE_COLUMNS + " to form a frame in full, got " + size);
         }
         double[] dense = new double[rows() * size];
         for (int first = 0; first < size; first += PANEL_COLUMNS) {

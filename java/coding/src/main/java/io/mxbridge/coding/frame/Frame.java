@@ -1,6 +1,6 @@
 package io.mxbridge.coding.frame;
 
-import java.util.Arrays;
+import io.mxbridge.coding.internal.Limits;
 import java.util.Locale;
 import java.util.Random;
 import java.util.SplittableRandom;
@@ -31,24 +31,11 @@ public enum Frame {
     /** The baseline with no redundancy. */
     IDENTITY;
 
-    /** The most columns that an encoder can have. */
-    public static final int MAX_COLUMNS = 1 << 24;
+    private static final int MAX_COLUMNS = 1 << 24;
 
-    /** The most columns of a frame that is formed in full, as the Paley and Gaussian ones always are. */
-    public static final int MAX_DENSE_COLUMNS = 4096;
-
-    /** The frame whose name, in lower case, is {@code name}. */
-    public static Frame named(String name) {
-        return Arrays.stream(values())
-                .filter(frame -> frame.toString().equals(name))
-                .findFirst()
-                .orElseThrow(() -> new IllegalArgumentException(
-                        "frame must be one of " + Arrays.toString(values()) + ", got '" + name + "'"));
-    }
-
-    /** Draws S with this many columns. The same seed gives the same matrix. */
+    /** Draws S with up to 2²⁴ columns, or 4096 for the Paley and Gaussian frames. The same seed gives the same matrix. */
     public Encoder encoder(int columns, long seed) {
-        int most = this == PALEY || this == GAUSSIAN ? MAX_DENSE_COLUMNS : MAX_COLUMNS;
+        int most = this == PALEY || this == GAUSSIAN ? Limits.MAX_DENSE_COLUMNS : MAX_COLUMNS;
         if (columns < 1 || columns > most) {
             throw new IllegalArgumentException(
                     "columns must be in [1, " + most + "] for the " + this + " frame, got " + columns);

@@ -46,11 +46,6 @@ final class ThreadBackend<D> implements Backend<D> {
 
     private record LocalWorker<D>(int index, D data, AtomicBoolean cancelled) implements Worker<D> {
         @Override
-        public int restarts() {
-            return 0;
-        }
-
-        @Override
         public boolean isCancelled() {
             return cancelled.get();
         }

@@ -1,5 +1,6 @@
 package io.mxbridge.coding.runner;
 
+import io.mxbridge.internal.Internal;
 import java.util.concurrent.CancellationException;
 
 /**
@@ -15,7 +16,10 @@ public interface Worker<D> {
     D data();
 
     /** How many times the back end has itself restarted or copied this task, as Spark does when it speculates. */
-    int restarts();
+    @Internal
+    default int restarts() {
+        return 0;
+    }
 
     /** Whether the round has ended without this answer. */
     boolean isCancelled();

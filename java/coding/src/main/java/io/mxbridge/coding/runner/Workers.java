@@ -1,6 +1,7 @@
 package io.mxbridge.coding.runner;
 
 import io.mxbridge.coding.internal.Backend;
+import io.mxbridge.coding.internal.Limits;
 import io.mxbridge.internal.Internal;
 import java.util.BitSet;
 import java.util.List;
@@ -19,9 +20,6 @@ import java.util.function.Predicate;
  * @param <D> the data that one worker holds
  */
 public final class Workers<D> implements AutoCloseable {
-    /** The most workers there can be. */
-    public static final int MAX_COUNT = 1024;
-
     private final Backend<D> backend;
     private final RoundPolicy policy;
     private long rounds;
@@ -32,9 +30,9 @@ public final class Workers<D> implements AutoCloseable {
         this.policy = Objects.requireNonNull(policy, "policy");
     }
 
-    /** One worker for each element of {@code data}, on threads of this process. */
+    /** One worker for each element of {@code data}, on threads of this process. There can be up to 1024. */
     public static <D> Workers<D> onThreads(List<D> data, RoundPolicy policy) {
-        checkCount(data.size());
+        Limits.checkWorkers(data.size());
         return on(new ThreadBackend<>(data), policy);
     }
 
@@ -42,14 +40,6 @@ public final class Workers<D> implements AutoCloseable {
     @Internal
     public static <D> Workers<D> on(Backend<D> backend, RoundPolicy policy) {
         return new Workers<>(backend, policy);
-    }
-
-    /** Refuses a number of workers outside [1, {@link #MAX_COUNT}]. */
-    @Internal
-    public static void checkCount(int count) {
-        if (count < 1 || count > MAX_COUNT) {
-            throw new IllegalArgumentException("workers must be in [1, " + MAX_COUNT + "], got " + count);
-        }
     }
 
     /** How many workers there are. */
@@ -71,9 +61,7 @@ public final class Workers<D> implements AutoCloseable {
 
     /** A round that ends with the first {@code k} answers. */
     public <R> Round<R> first(int k, Task<D, R> task) {
-        if (k < 1 || k > count()) {
-            throw new IllegalArgumentException("k must be in [1, " + count() + "], the number of workers, got " + k);
-        }
+        Limits.checkFirst(k, count());
         return until(arrived -> arrived.cardinality() >= k, task);
     }
 

@@ -1,6 +1,7 @@
 package io.mxbridge.coding.solver;
 
 import io.mxbridge.coding.frame.Frame;
+import io.mxbridge.coding.internal.Limits;
 import io.mxbridge.coding.internal.Matrix;
 import io.mxbridge.coding.runner.DeadlineException;
 import io.mxbridge.coding.runner.RoundPolicy;
@@ -28,11 +29,8 @@ import org.nd4j.linalg.api.ndarray.INDArray;
  * <p>The objectives are scikit-learn's, and leave the intercept unpenalised. All arithmetic is in float64.
  */
 public final class EncodedSolver {
-    /** The most features that a row can have. */
-    public static final int MAX_FEATURES = 1_000_000;
-
-    /** The most rows for block coordinate descent, whose driver holds about 40 numbers for each. */
-    public static final int MAX_COORDINATE_DESCENT_ROWS = 10_000_000;
+    /** The driver of block coordinate descent holds about 40 numbers for each row. */
+    private static final int MAX_COORDINATE_DESCENT_ROWS = 10_000_000;
 
     private final Model model;
     private final double parameter;
@@ -60,13 +58,10 @@ public final class EncodedSolver {
             throw new IllegalArgumentException(
                     "only ridge by " + Method.GRADIENT_DESCENT + " takes an optimizer, got " + method);
         }
-        Workers.checkCount(builder.workers);
+        Limits.checkWorkers(builder.workers);
         plan = new Encoding.Plan(builder.frame, builder.workers, builder.seed);
         k = Objects.requireNonNullElse(builder.k, builder.workers);
-        if (k < 1 || k > builder.workers) {
-            throw new IllegalArgumentException(
-                    "k must be in [1, " + builder.workers + "], the number of workers, got " + k);
-        }
+        Limits.checkFirst(k, builder.workers);
         fitIntercept = builder.fitIntercept;
         maxIterations = (int) Ranges.closed("max_iter", builder.maxIterations, 1, Integer.MAX_VALUE - 1);
         tolerance = Ranges.closed("tol", builder.tolerance, 0, 1);

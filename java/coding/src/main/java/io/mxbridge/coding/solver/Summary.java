@@ -8,6 +8,7 @@ import java.io.Serializable;
 /** What the first pass learns of the data. A fault travels as a value, as Spark would retry and wrap an exception. */
 final class Summary implements Serializable {
     private static final long serialVersionUID = 1L;
+    private static final int MAX_FEATURES = 1_000_000;
 
     private final long firstBlock;
     private final String firstRow;
@@ -84,9 +85,8 @@ final class Summary implements Serializable {
     private String faultOf(RowBlock block, int row, Loss loss) {
         double[] values = block.rows()[row];
         int count = values.length - 1;
-        if (count < 1 || count > EncodedSolver.MAX_FEATURES) {
-            return "a row must have 1 to " + EncodedSolver.MAX_FEATURES + " features, but " + block.locate(row)
-                    + " has " + count;
+        if (count < 1 || count > MAX_FEATURES) {
+            return "a row must have 1 to " + MAX_FEATURES + " features, but " + block.locate(row) + " has " + count;
         }
         if (count != features()) {
             return uneven(block.locate(row), count);
