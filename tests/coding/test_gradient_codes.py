@@ -188,3 +188,11 @@ def test_impossible_settings_are_refused_with_the_nearest_that_work(arguments, o
 def test_unknown_workers_are_refused(arrived):
     with pytest.raises(ValueError, match="arrived"):
         gradient_code("fractional", 4, 1).decode(arrived)
+
+
+def test_a_code_that_is_built_again_keeps_the_copies_that_it_was_given():
+    copies = [1, 2, 3]
+    codes = [gradient_code("stochastic", 3, 1, copies=given) for given in (copies, iter(copies))]
+    copies[0] = 3
+    for code in codes:
+        assert np.count_nonzero(pickle.loads(pickle.dumps(code)).matrix, axis=0).tolist() == [1, 2, 3]

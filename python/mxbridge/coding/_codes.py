@@ -115,6 +115,8 @@ def gradient_code(scheme: str, workers: int, stragglers: int, *, seed: int = 0, 
     known = inspect.getfullargspec(getattr(_Schemes, scheme)).kwonlyargs
     if unknown := options.keys() - known:
         raise ValueError(f"{scheme} has no option {min(unknown)!r}: it takes {', '.join(known) or 'none'}")
+    if isinstance(copies := options.get("copies"), Iterable) and not isinstance(copies, str):
+        options["copies"] = tuple(copies)  # the code is built again on Spark's driver, and must come out the same
     return GradientCode(
         scheme, integer(workers, "workers", 32), integer(stragglers, "stragglers", 32), integer(seed, "seed"), options
     )
