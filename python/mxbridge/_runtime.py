@@ -20,6 +20,10 @@ from mxbridge._errors import JvmError
 
 OLDEST_JAVA = 17
 VECTOR_MODULE = "jdk.incubator.vector"
+# JDK 17's public vector loads are slow.
+FAST_VECTOR_LOADS = "--add-exports=java.base/jdk.internal.vm.vector=ALL-UNNAMED"
+# JavaCPP otherwise caps the whole process, NumPy and our tables included, at a multiple of -Xmx.
+NO_PROCESS_CAP = "-Dorg.bytedeco.javacpp.maxphysicalbytes=0"
 
 _LIBRARIES = ("lib/server/libjvm.so", "lib/server/libjvm.dylib", "bin/server/jvm.dll")
 _FIX = f"install a JDK, {OLDEST_JAVA} or newer, and point JAVA_HOME at it"
@@ -36,12 +40,11 @@ class Runtime:
 
     def flags(self) -> list[str]:
         """The flags that mxbridge wants and this runtime accepts."""
-        # JavaCPP otherwise caps the whole process, NumPy and our tables included, at a multiple of -Xmx.
-        flags = ["-Dorg.bytedeco.javacpp.maxbytes=0", "-Dorg.bytedeco.javacpp.maxphysicalbytes=0"]
+        flags = ["-Dorg.bytedeco.javacpp.maxbytes=0", NO_PROCESS_CAP]
         if VECTOR_MODULE in self.modules:
             flags.append(f"--add-modules={VECTOR_MODULE}")
-        if self.version == 17:  # whose public vector loads are slow
-            flags.append("--add-exports=java.base/jdk.internal.vm.vector=ALL-UNNAMED")
+        if self.version == 17:
+            flags.append(FAST_VECTOR_LOADS)
         if self.version >= 21:
             flags.append("--enable-native-access=ALL-UNNAMED")
         if self.version >= 23:

@@ -1,5 +1,7 @@
 """hash_keys, against the reference XXH64."""
 
+import string
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,7 +12,7 @@ from xxhash import xxh64_intdigest
 import mxbridge as mx
 from mxbridge._jvm import java_class
 
-TEXTS = ["", "42", " 42", "naïve", "日本語", "🙂", "a\0b", *("x" * length for length in range(1, 100))]
+TEXTS = ["", "42", " 42", "naïve", "日本語", "🙂", "a\0b", *(string.printable[:length] for length in range(1, 100))]
 
 
 def expected(values, field=""):
@@ -84,3 +86,9 @@ def test_broken_arrow_offsets_are_refused():
     offsets = pa.py_buffer(np.array([0, 2**30, 2], np.int32))
     with pytest.raises(ValueError, match="row 0"):
         mx.hash_keys(pa.Array.from_buffers(pa.string(), 2, [None, offsets, pa.py_buffer(b"ab")]))
+
+
+@pytest.mark.parametrize("length", [32 << 10, (32 << 10) + 1, 3 << 20])
+def test_java_hashes_a_string_of_any_length(length):
+    text = (string.printable * (length // 100 + 1))[:length]
+    assert java_class("io.mxbridge.table.KeyHasher").forField("").hash(text) == expected([text])[0]

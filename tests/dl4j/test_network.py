@@ -464,3 +464,9 @@ def test_samediff_trains_with_javacpps_limits_off():
 def test_importing_and_inspecting_the_module_start_no_jvm():
     script = "import inspect, jpype, mxbridge as mx; inspect.getmembers(mx.dl4j); assert not jpype.isJVMStarted()"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_fitting_with_no_output_layer_is_a_value_error():
+    net = dl4j.Network(settings().list(dense(3, 1).build()).build())
+    with pytest.raises(ValueError, match="(?i)output layer"):
+        net.fit([X, Y])

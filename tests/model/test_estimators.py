@@ -200,3 +200,11 @@ def test_a_classifier_refuses_a_quantity_and_an_unfitted_model_refuses_to_predic
         mx.FMClassifier().fit(clicks, "price")
     with pytest.raises(ValueError, match="not fitted yet"):
         mx.FMClassifier().predict(clicks)
+
+
+def test_arrow_offsets_that_leave_the_text_are_refused():
+    offsets = np.array([0, 1, 2], np.int32)
+    column = pa.Array.from_buffers(pa.string(), 2, [None, pa.py_buffer(offsets), pa.py_buffer(b"ab")])
+    offsets[1] = 1 << 30
+    with pytest.raises(ValueError, match="must be valid Arrow strings"):
+        mx.FMRegressor(epochs=1).fit(pa.table({"id": column}), [1.0, 2.0])

@@ -131,7 +131,7 @@ def test_a_file_larger_than_the_buffer_is_streamed_once(mxbridge, data, small_bu
 
 
 def test_batches_grow_over_a_long_stream_unless_the_rate_was_made_for_their_size(mxbridge, data, small_buffers):
-    assert mxbridge(TRAIN + " --json").json["batch_size"] == 16
+    assert mxbridge(TRAIN + " --json").json["batch_size"] == 32  # the last buffer follows 1,500 rows
     assert mxbridge(TRAIN + " --json --optimizer gradient_descent").json["batch_size"] == 1
 
 
@@ -176,6 +176,21 @@ def test_a_broken_row_is_one_line_and_the_old_model_stays(mxbridge, data, broken
     assert line.startswith(f"mxbridge: {broken}: row {number}: ")
     assert cause in line
     assert Path("model").read_text() == "the old model"
+
+
+def test_a_total_is_refused_when_no_line_feed_follows_it(mxbridge, data):
+    with Path("data.csv").open("a") as file:
+        file.write("Total,,99999,1")
+    assert "row 2002: the last row looks like a total" in mxbridge(TRAIN).refusal
+
+
+def test_a_label_keeps_its_class_when_new_spellings_come_late(mxbridge, small_buffers):
+    spellings = [("0", "1"), ("0", "1.0"), ("0.00", "+1"), (" 0", "1")]
+    body = [f"{'ab'[row % 3 == 0]},{pair[row % 3 == 0]}" for pair in spellings for row in range(3000)]
+    Path("data.csv").write_text("\n".join(["x,y", *body]))
+    figures = mxbridge("train data.csv --label y --test data.csv --json --output model").json
+    assert figures["auc"] == 1
+    assert figures["baseline"]["log_loss"] == pytest.approx(log_loss([0, 0, 1], [1 / 3] * 3))
 
 
 @pytest.mark.parametrize(

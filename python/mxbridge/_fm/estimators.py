@@ -125,6 +125,7 @@ class _FactorizationMachine(Estimator):
 
     def _adopt(self, machine: Machine, classes: NDArray[Any] | None) -> None:
         self._machine = machine
+        vars(self).pop("history_", None)  # of an earlier fit on Spark
         self.feature_names_in_ = np.array([field.name for field in machine.fields], dtype=object)
         self.n_features_in_ = len(machine.fields)
         self.epochs_ = machine.training.get("epochs")
@@ -142,8 +143,14 @@ class _FactorizationMachine(Estimator):
 class FMClassifier(_FactorizationMachine, Classifier):
     """A factorization machine for two classes, which is logistic regression when ``factors`` is 0.
 
-    Every distinct value of a column is a feature, and a missing value adds none. After fitting, ``classes_`` holds the
-    negative and the positive class, and ``epochs_`` and ``factor_l2_`` the settings that were used.
+    Every distinct value of a column is a feature, and a missing value adds none.
+
+    Attributes:
+        classes_: The negative and the positive class.
+        epochs_: The passes that were made.
+        factor_l2_: The penalty that the factors had.
+        feature_names_in_: The columns' names.
+        n_features_in_: Their number.
     """
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> FMClassifier:
@@ -170,8 +177,13 @@ class FMClassifier(_FactorizationMachine, Classifier):
 class FMRegressor(_FactorizationMachine, Regressor):
     """A factorization machine with squared loss, which is linear regression when ``factors`` is 0.
 
-    Every distinct value of a column is a feature, and a missing value adds none. After fitting, ``epochs_`` and
-    ``factor_l2_`` hold the settings that were used.
+    Every distinct value of a column is a feature, and a missing value adds none.
+
+    Attributes:
+        epochs_: The passes that were made.
+        factor_l2_: The penalty that the factors had.
+        feature_names_in_: The columns' names.
+        n_features_in_: Their number.
     """
 
     def partial_fit(self, X: Any, y: Any) -> FMRegressor:

@@ -63,11 +63,6 @@ class Settings:
 
         return replace(self, optimizer=rated(self.optimizer), factor_optimizer=rated(self.factor_optimizer))
 
-    def to_json(self) -> str:
-        """The model's settings as ``Settings.fromJson`` takes them, for a JVM other than ours."""
-        with calling:
-            return str(self.to_java().toJson())
-
     def to_java(self) -> Any:
         """The model's settings, with Java's defaults filled in."""
         numbers = {name: getattr(self, name) for name in ("factors", "learning_rate", "l2", "factor_l2", "seed")}

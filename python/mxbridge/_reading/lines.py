@@ -95,8 +95,10 @@ def _reads(file: BufferedReader) -> Iterator[bytes]:
     elif magic.startswith(b"\xfd7zXZ\0"):
         stream = lzma.LZMAFile(file)  # noqa: SIM115 - the caller closes the file beneath it
     try:
-        while data := stream.read(_up_to_a_line_end(file) if stream is file else READ_BYTES):
+        size = READ_BYTES
+        while data := stream.read(size):
             yield data
+            size = _up_to_a_line_end(file) if stream is file else READ_BYTES
     except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
         raise _UnreadableError(f"the file is cut short or damaged, at or after this row ({error})") from None
 

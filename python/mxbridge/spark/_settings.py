@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from mxbridge._jvm import bundled_jars
-from mxbridge._runtime import VECTOR_MODULE
+from mxbridge._runtime import FAST_VECTOR_LOADS, NO_PROCESS_CAP, VECTOR_MODULE
 
 # Spark has its own copy of each of these, and must not find ND4J's first.
 _IN_SPARK = (
@@ -21,11 +21,7 @@ _IN_SPARK = (
     "slf4j-",
 )
 
-_JAVA_OPTIONS = (
-    f"--add-modules={VECTOR_MODULE}"
-    " --add-exports=java.base/jdk.internal.vm.vector=ALL-UNNAMED"  # JDK 17's public vector loads are slow
-    " -Dorg.bytedeco.javacpp.maxphysicalbytes=0"  # or the whole process is capped at a multiple of the heap
-)
+_JAVA_OPTIONS = f"--add-modules={VECTOR_MODULE} {FAST_VECTOR_LOADS} {NO_PROCESS_CAP}"
 
 
 def jars() -> list[Path]:

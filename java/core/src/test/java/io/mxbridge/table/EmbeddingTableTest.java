@@ -170,6 +170,17 @@ class EmbeddingTableTest {
         }
     }
 
+    @Test
+    void evictsTheKeysThatHaveBeenIdle() {
+        try (EmbeddingTable table = counter(1)) {
+            for (long key = 1; key <= 4; key++) {
+                table.applyGradients(ids(key), Nd4j.ones(DataType.FLOAT, 1, 1));
+            }
+            assertThat(table.evictIdle(3)).isOne();
+            assertThat(table.keys().toLongVector()).containsExactly(2, 3, 4);
+        }
+    }
+
     private static EmbeddingTable counter(int dim) {
         return EmbeddingTable.builder(dim, new MxSgd(1))
                 .initializer(Initializer.zeros())

@@ -11,7 +11,6 @@ import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.optim.MxSgd;
 import io.mxbridge.optim.MxSgdByAddress;
 import java.util.Objects;
-import org.nd4j.shade.jackson.databind.JsonNode;
 import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
 import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
@@ -47,19 +46,7 @@ public record Settings(
                 seed);
     }
 
-    /** Reads what {@link #toJson} wrote. */
-    public static Settings fromJson(String json) {
-        JsonNode node = Json.read(json, JsonNode.class);
-        return new Settings(
-                node.required("factors").asInt(),
-                Json.read(node.required("optimizer").toString(), MxOptimizer.class),
-                Json.read(node.required("factor_optimizer").toString(), MxOptimizer.class),
-                node.required("l2").asDouble(),
-                node.required("factor_l2").asDouble(),
-                node.required("seed").asLong());
-    }
-
-    /** Writes the settings for another JVM. */
+    /** All the settings as text, by which two runs can be compared. */
     public String toJson() {
         return Json.write(numbers().putPOJO("optimizer", optimizer).putPOJO("factor_optimizer", factorOptimizer));
     }

@@ -3,6 +3,8 @@ package io.mxbridge.model.internal;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -11,6 +13,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -21,8 +24,8 @@ class ObjectiveTest {
             List.of(Field.categorical("user"), Field.numeric("price", 10, 4), Field.categorical("city"));
 
     @ParameterizedTest
-    @CsvSource({"true,0", "true,3", "false,0", "false,3"})
-    void gradientsAreTheSlopesOfTheLossWrittenPairByPair(boolean binary, int factors) {
+    @CsvSource({"true,0,0", "true,0,0.05", "true,3,0.05", "false,0,0.05", "false,3,0", "false,3,0.05"})
+    void gradientsAreTheSlopesOfTheLossWrittenPairByPair(boolean binary, int factors, double l2) {
         Schema schema = schema(binary);
         long[] cells = rows(schema, 40);
         Batch batch = Batch.of(schema, cells);
@@ -40,14 +43,14 @@ class ObjectiveTest {
         }
 
         float[] gradients = new float[rows.length];
-        new Objective(schema.label(), factors, L2, FACTOR_L2).gradients(batch, rows, gradients);
+        new Objective(schema.label(), factors, l2, FACTOR_L2).gradients(batch, rows, gradients);
 
         for (int at = 0; at < rows.length; at++) {
             double[] row = weights.get(keys[at / width]);
             row[at % width] = rows[at] + 1e-5;
-            double above = loss(schema, cells, weights);
+            double above = loss(schema, cells, weights, l2);
             row[at % width] = rows[at] - 1e-5;
-            double below = loss(schema, cells, weights);
+            double below = loss(schema, cells, weights, l2);
             row[at % width] = rows[at];
             assertThat((double) gradients[at]).isCloseTo((above - below) / 2e-5, within(1e-4));
         }
@@ -59,7 +62,7 @@ class ObjectiveTest {
         long[] cells = rows(schema, 40);
         Settings settings = Settings.withDefaults(3, null, null, null, L2, FACTOR_L2, 7);
         try (Machine whole = new Machine(schema, settings);
-                Machine driver = new Machine(schema, Settings.fromJson(settings.toJson()))) {
+                Machine driver = new Machine(schema, settings)) {
             for (int step = 0; step < 5; step++) {
                 whole.learn(Batch.of(schema, cells), new double[40]);
                 long[] keys = Batch.of(schema, cells).keys();
@@ -80,6 +83,19 @@ class ObjectiveTest {
         }
     }
 
+    @Test
+    void aKeyThatTwoFieldsShareByCollisionGetsOneRow(@TempDir Path folder) throws IOException {
+        long[] cells = {77, Double.doubleToLongBits(Double.NaN), 77, Double.doubleToLongBits(1)};
+        try (Machine machine = new Machine(schema(true), Settings.withDefaults(2, null, null, null, null, null, 0))) {
+            machine.learn(Batch.of(machine.schema(), cells), new double[1]);
+            machine.save(folder.resolve("model"));
+        }
+        try (Machine loaded = Machine.load(folder.resolve("model"))) {
+            assertThat(loaded.keys()).as("that key and the bias").isEqualTo(2);
+            assertThat(loaded.predict(cells)[0]).isGreaterThan(0.25);
+        }
+    }
+
     private static Schema schema(boolean binary) {
         return new Schema(FIELDS, binary ? Label.binary("y", "0", "1", 0.25) : Label.numeric("y", 3, 2));
     }
@@ -95,7 +111,7 @@ class ObjectiveTest {
     }
 
     /** Rendle's definition, with a term for every pair of features. */
-    private static double loss(Schema schema, long[] cells, Map<Long, double[]> weights) {
+    private static double loss(Schema schema, long[] cells, Map<Long, double[]> weights, double l2) {
         double loss = 0;
         for (int start = 0; start < cells.length; start += 4) {
             double price = (Double.longBitsToDouble(cells[start + 1]) - 10) / 4;
@@ -109,7 +125,7 @@ class ObjectiveTest {
                 }
                 double[] row = weights.get(keys[field]);
                 output += row[0] * values[field];
-                loss += L2 / 2 * row[0] * row[0];
+                loss += l2 / 2 * row[0] * row[0];
                 for (int factor = 1; factor < row.length; factor++) {
                     loss += FACTOR_L2 / 2 * row[factor] * row[factor];
                     for (int other : earlier) {

@@ -60,6 +60,8 @@ public sealed interface Blueprint {
 
     int epoch();
 
+    void setEpoch(int epoch);
+
     /** DL4J's clone, with what that drops from a graph. */
     Blueprint cloned();
 
@@ -135,6 +137,11 @@ public sealed interface Blueprint {
         }
 
         @Override
+        public void setEpoch(int epoch) {
+            conf.setEpochCount(epoch);
+        }
+
+        @Override
         public Blueprint cloned() {
             MultiLayerConfiguration clone = conf.clone();
             Layers.of(clone).forEach(Layers::separateWrapped);
@@ -177,6 +184,11 @@ public sealed interface Blueprint {
         @Override
         public int epoch() {
             return conf.getEpochCount();
+        }
+
+        @Override
+        public void setEpoch(int epoch) {
+            conf.setEpochCount(epoch);
         }
 
         /** The vertices come first: a copy has the very same ones, so its layers must take their rates. */

@@ -33,8 +33,6 @@ sealed interface Network<M extends Model> {
     /** What a layer is called in the names of gradients. */
     String nameOf(Trainable layer);
 
-    void setEpoch(int epoch);
-
     double penalty();
 
     void setScore(double score);
@@ -70,11 +68,6 @@ sealed interface Network<M extends Model> {
         @Override
         public String nameOf(Trainable layer) {
             return Integer.toString(((Layer) layer).getIndex());
-        }
-
-        @Override
-        public void setEpoch(int epoch) {
-            model.getLayerWiseConfigurations().setEpochCount(epoch);
         }
 
         @Override
@@ -126,11 +119,6 @@ sealed interface Network<M extends Model> {
         @Override
         public String nameOf(Trainable layer) {
             return layer.getConfig().getLayerName();
-        }
-
-        @Override
-        public void setEpoch(int epoch) {
-            model.getConfiguration().setEpochCount(epoch);
         }
 
         @Override

@@ -39,7 +39,7 @@ final class NetworkDifferentiator implements Differentiator<NetworkExample, Netw
         Model model = network.model();
         model.params().assign(state.parameters().toArray());
         Blueprint.of(model).setIteration(state.iteration());
-        network.setEpoch(state.epoch());
+        Blueprint.of(model).setEpoch(state.epoch());
         Nd4j.getRandom().setSeed(seed); // each thread has its own generator
         network.differentiate(NetworkExample.merge(examples));
         double loss = (model.score() - network.penalty()) * (model.conf().isMiniBatch() ? examples.size() : 1);

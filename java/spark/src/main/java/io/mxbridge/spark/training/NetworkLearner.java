@@ -99,7 +99,7 @@ final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample
     @Override
     public void endEpoch() {
         network.listeners().forEach(listener -> listener.onEpochEnd(model));
-        network.setEpoch(epoch() + 1);
+        Blueprint.of(model).setEpoch(epoch() + 1);
     }
 
     @Override
@@ -123,7 +123,7 @@ final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample
         }
         Blueprint counts = Blueprint.of(saved.model());
         Blueprint.of(model).setIteration(counts.iteration());
-        network.setEpoch(counts.epoch());
+        Blueprint.of(model).setEpoch(counts.epoch());
     }
 
     /** Where each variable and its slots lie. A changed learning rate leaves this the same, and may be resumed with. */
