@@ -468,5 +468,5 @@ def test_importing_and_inspecting_the_module_start_no_jvm():
 
 def test_fitting_with_no_output_layer_is_a_value_error():
     net = dl4j.Network(settings().list(dense(3, 1).build()).build())
-    with pytest.raises(ValueError, match="(?i)output layer"):
+    with pytest.raises(ValueError, match=r"(?i)output layer"):
         net.fit([X, Y])

@@ -2,20 +2,32 @@ package io.mxbridge.model.internal;
 
 import io.mxbridge.internal.memory.Memory;
 import java.lang.ref.WeakReference;
+import java.util.Comparator;
 import java.util.function.IntToLongFunction;
 import java.util.function.ObjIntConsumer;
+import java.util.stream.IntStream;
 
 /** Makes batches, one after another in the same memory, of encoded rows that lie off the heap in any order. */
 public final class Feeder {
     private static final int ROWS_AT_ONCE = 32;
 
     private final Schema schema;
+    /** First come cells that between them touch every cache line of a row, so that no miss is left to come alone. */
+    private final int[] cellOrder;
+
     private final long[] starts = new long[ROWS_AT_ONCE];
     /** Kept from one run to the next, since Python collects its own garbage whenever the JVM does. */
     private WeakReference<Room> spare = new WeakReference<>(null);
 
     public Feeder(Schema schema) {
         this.schema = schema;
+        int last = schema.cells() - 1;
+        Comparator<Integer> order = Comparator.comparing(cell -> cell * Long.BYTES % Memory.LINE != 0 && cell != last);
+        cellOrder = IntStream.rangeClosed(0, last)
+                .boxed()
+                .sorted(order)
+                .mapToInt(cell -> cell)
+                .toArray();
     }
 
     /** The rows {@code at(0)} to {@code at(count - 1)} of those at {@code cells}, which the caller vouches for. */
@@ -50,7 +62,7 @@ public final class Feeder {
         for (int row = 0; row < count; row++) {
             starts[row] = rows.cells + rows.at.applyAsLong(first + row) * columns.length * Long.BYTES;
         }
-        for (int cell = 0; cell < columns.length; cell++) {
+        for (int cell : cellOrder) {
             long[] column = columns[cell];
             long offset = (long) cell * Long.BYTES;
             for (int row = 0; row < count; row++) {
