@@ -57,7 +57,8 @@ def test_lasso_on_breast_cancer():
 
 @pytest.mark.parametrize("frame", [*TIGHT, "gaussian"])
 def test_logistic_regression_on_breast_cancer(frame):
-    ours, theirs = EncodedLogisticRegression(0.5, frame=frame), exact_logistic(C=0.5)
+    # Weighing every row by C is the same objective, and scikit-learn 1.10 deprecates its C.
+    ours, theirs = EncodedLogisticRegression(0.5, frame=frame), exact_logistic(class_weight={0: 0.5, 1: 0.5})
     assert_agree(ours, theirs, *CANCER)
     np.testing.assert_allclose(ours.predict_proba(CANCER[0]), theirs.predict_proba(CANCER[0]), atol=1e-6)
     np.testing.assert_allclose(ours.decision_function(CANCER[0]), theirs.decision_function(CANCER[0]), atol=1e-4)

@@ -62,7 +62,7 @@ def _kernel() -> _Finding:
     with _jvm.calling:
         host = _jvm.bridge("Host")
         if host.kernel() == "simd":
-            return _OK, f"simd, on up to {host.threads()} threads"
+            return _OK, "simd"
         return _NOTE, f"scalar, which gives the same results more slowly: {host.whyNoSimd()}"
 
 
