@@ -89,8 +89,9 @@ def cached(file: Path) -> Path:
     return file
 
 
-def run_mxbridge(stem: Path) -> Measured:
-    options = ["--label", "click", "--optimizer", "ftrl", "--epochs", 1, "--json", "--output", stem.with_suffix(".mx")]
+def run_mxbridge(stem: Path, epochs: int = 1) -> Measured:
+    options = ["--label", "click", "--optimizer", "ftrl", "--epochs", epochs, "--json"]
+    options += ["--output", stem.with_suffix(".mx")]
     seconds, peak, output = run("-m", "mxbridge", "train", cached(stem.with_suffix(".csv")), *options)
     figures = json.loads(output.splitlines()[-1])
     return Measured(seconds, peak, figures["log_loss"], figures["keys"], figures["table_bytes"])
@@ -121,10 +122,11 @@ def compare(folder: Path, rows: int, rounds: int, bits: list[int]) -> None:
         seconds = statistics.median(result.seconds for result in runs)
         print(f"{name:18}{seconds:9.1f}{seconds / ours:7.2f}{runs[0].log_loss:10.4f}")
 
-    print(f"\n{'rows':>12}{'keys':>12}{'peak MB':>9}{'table MB':>10}{'rest MB':>9}")
-    for count, result in ((rows // 10, run_mxbridge(small)), (rows, results["mxbridge"][-1])):
+    print(f"\n{'rows':>12}{'passes':>8}{'keys':>12}{'peak MB':>9}{'table MB':>10}{'rest MB':>9}")
+    peaks = [(rows // 10, passes, run_mxbridge(small, passes)) for passes in (1, 10)]
+    for count, passes, result in (*peaks, (rows, 1, results["mxbridge"][-1])):
         keys, table, peak = result.keys, result.table_bytes, result.peak_bytes
-        print(f"{count:12,}{keys:12,}{peak / 1e6:9.0f}{table / 1e6:10.0f}{(peak - table) / 1e6:9.0f}")
+        print(f"{count:12,}{passes:8}{keys:12,}{peak / 1e6:9.0f}{table / 1e6:10.0f}{(peak - table) / 1e6:9.0f}")
 
 
 def main() -> None:

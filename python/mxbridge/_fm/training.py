@@ -78,10 +78,12 @@ def train(
         largest = batch_size if small or settings.batch_size else largest_batch(machine)
         run = Run(machine, epochs, batch_size, largest, Tally(binary=bool(classes)), trial)
         shuffler = np.random.default_rng(settings.seed)
+        streamed = not first.last
+        chunks = chain([first], buffers) if streamed else [first]
+        del first  # or its buffers would stay beside those of the later passes
         for epoch in range(epochs):
             with closing(rows.buffers()) as again:  # reads nothing until it is iterated
-                chunks = [first] if first.last else again if epoch else chain([first], buffers)
-                _make_pass(run, chunks, epoch, shuffler, report)
+                _make_pass(run, again if epoch and streamed else chunks, epoch, shuffler, report)
             after_pass(run.machine)
     run.machine.training.update(
         columns=rows.source.columns,
