@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import faulthandler
 import functools
+import gc
 import os
 import signal
 import threading
@@ -27,6 +28,7 @@ JARS = Path(__file__).parent / "_jars"
 _starting = threading.RLock()
 _ready = False
 _forked = False
+_paused_hooks: list[Any] = []
 
 
 def start_jvm(*jvm_args: str, classpath: Iterable[str | os.PathLike[str]] = (), threads: int | None = None) -> None:
@@ -171,13 +173,26 @@ def _stopped() -> JvmError:
     return JvmError("the JVM was shut down, and cannot restart: remove jpype.shutdownJVM(), or use a new process")
 
 
+def _before_fork() -> None:
+    """JPype may follow Python's collections with Java's, which hangs a child, even before its fork handlers run."""
+    for hook in [hook for hook in gc.callbacks if getattr(hook, "__module__", None) == "_jpype"]:
+        gc.callbacks.remove(hook)
+        _paused_hooks.append(hook)
+
+
+def _after_fork_in_parent() -> None:
+    while _paused_hooks:
+        gc.callbacks.append(_paused_hooks.pop())
+
+
 def _after_fork() -> None:
     global _forked, _starting
     _starting = threading.RLock()
+    _paused_hooks.clear()
     if jpype.isJVMStarted():
         _forked = True
         jpype.config.onexit = False  # shutting down waits for JVM threads that the child does not have
 
 
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    os.register_at_fork(before=_before_fork, after_in_parent=_after_fork_in_parent, after_in_child=_after_fork)

@@ -156,6 +156,21 @@ def test_a_forked_child_gets_an_error_that_names_spawn_and_spawn_works(run):
     """)
 
 
+def test_a_forked_child_can_collect_its_garbage(run):
+    run("""
+        import gc, os, signal
+
+        table = mx.create_table(1, adagrad.create_hash_optimizer())
+        hooks = set(gc.callbacks)
+        if os.fork() == 0:
+            signal.alarm(60)
+            grown = [(np.ones(1 << 23), gc.collect()) for _ in range(4)]  # growth makes JPype ask Java to collect
+            sys.exit(7)
+        assert os.waitstatus_to_exitcode(os.wait()[1]) == 7
+        assert set(gc.callbacks) == hooks
+    """)
+
+
 def test_ctrl_c_raises_keyboard_interrupt_between_two_batches(run):
     run("""
         import os, signal, threading
