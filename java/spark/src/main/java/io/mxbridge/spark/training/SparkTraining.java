@@ -2,16 +2,14 @@ package io.mxbridge.spark.training;
 
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.spark.SparkWorkers;
-import io.mxbridge.spark.internal.dataframe.FieldColumns;
+import io.mxbridge.spark.internal.dataframe.EncodedFrame;
 import io.mxbridge.spark.training.internal.data.SparkShards;
-import io.mxbridge.spark.training.internal.model.FmDifferentiator;
 import io.mxbridge.spark.training.internal.model.FmLearner;
 import io.mxbridge.spark.training.internal.model.Learner;
 import io.mxbridge.spark.training.internal.model.NetworkExample;
 import io.mxbridge.spark.training.internal.model.NetworkLearner;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.function.Supplier;
+import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -66,18 +64,20 @@ public final class SparkTraining {
     public static Training<FactorizationMachine> start(
             Supplier<FactorizationMachine> model, Dataset<Row> data, TrainingPlan plan) {
         FmLearner learner = new FmLearner(model.get(), plan.checkpoint);
-        List<String> names = new ArrayList<>(learner.model().fields());
-        int fields = names.size();
-        names.add(learner.model().label());
-        FmDifferentiator encoder = learner.differentiator();
-        JavaRDD<Row> rows = data.select(FieldColumns.find(data, names)).javaRDD();
-        return start(learner, rows.map(row -> encoder.encode(FieldColumns.values(row, fields), row.get(fields))), plan);
+        EncodedFrame rows = new EncodedFrame(data, learner.differentiator().schema());
+        return start(learner, rows::numbered, plan);
     }
 
     private static <M, E, P> Training<M> start(Learner<M, E, P> learner, JavaRDD<E> examples, TrainingPlan plan) {
+        return start(learner, () -> SparkShards.numbered(examples), plan);
+    }
+
+    private static <M, E, P> Training<M> start(
+            Learner<M, E, P> learner, Supplier<JavaPairRDD<E, Long>> examples, TrainingPlan plan) {
         return Training.start(
                 learner,
                 plan,
-                () -> SparkWorkers.of(SparkShards.deal(examples, plan.code, learner.differentiator()), plan.policy));
+                () -> SparkWorkers.of(
+                        SparkShards.deal(examples.get(), plan.code, learner.differentiator()), plan.policy));
     }
 }

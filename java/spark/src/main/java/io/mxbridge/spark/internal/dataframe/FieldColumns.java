@@ -26,7 +26,7 @@ public final class FieldColumns {
 
     /** The columns with these names, in any case. */
     public static Column[] find(Dataset<Row> data, List<String> names) {
-        return names.stream().map(name -> find(data, name)).toArray(Column[]::new);
+        return names.stream().map(name -> find(data, name).as(name)).toArray(Column[]::new);
     }
 
     /** The first {@code count} values of a row. */
@@ -36,7 +36,8 @@ public final class FieldColumns {
         return values;
     }
 
-    private static Column find(Dataset<Row> data, String name) {
+    /** The one column with this name, in any case. */
+    public static StructField field(Dataset<Row> data, String name) {
         List<StructField> matches = Arrays.stream(data.schema().fields())
                 .filter(field -> Spelling.ofName(field.name()).equals(Spelling.ofName(name)))
                 .toList();
@@ -44,8 +45,13 @@ public final class FieldColumns {
             throw new IllegalArgumentException("the data must have one column named '" + name + "', got "
                     + matches.size() + " among " + Arrays.toString(data.columns()));
         }
-        DataType type = matches.get(0).dataType();
-        Column column = data.col("`" + matches.get(0).name().replace("`", "``") + "`");
+        return matches.get(0);
+    }
+
+    private static Column find(Dataset<Row> data, String name) {
+        StructField field = field(data, name);
+        DataType type = field.dataType();
+        Column column = data.col("`" + field.name().replace("`", "``") + "`");
         if (type instanceof DateType) {
             return column.cast(DataTypes.StringType);
         }

@@ -32,12 +32,16 @@ public final class SparkShards {
     /** Examples of one part that travel together. Their first position restores the order, which a shuffle loses. */
     private record Bundle<E>(int part, long position, List<E> examples) implements Serializable {}
 
+    /** Each example with its position. This runs a job, to count. */
+    public static <E> JavaPairRDD<E, Long> numbered(JavaRDD<E> examples) {
+        return SparkFailures.explained(examples::zipWithIndex);
+    }
+
     /** An RDD whose partition i holds worker i's shard. */
     public static <E, P> JavaRDD<DataShard<E, P>> deal(
-            JavaRDD<E> examples, GradientCode code, Differentiator<E, P> differentiator) {
+            JavaPairRDD<E, Long> numbered, GradientCode code, Differentiator<E, P> differentiator) {
         int[][] holders = holders(code);
-        return numbered(examples)
-                .mapPartitions(partition -> bundles(partition, holders.length))
+        return numbered.mapPartitions(partition -> bundles(partition, holders.length))
                 .flatMapToPair(bundle -> IntStream.of(holders[bundle.part()])
                         .mapToObj(worker -> new Tuple2<>(worker, new JavaSerialized<>(bundle)))
                         .iterator())
@@ -47,14 +51,6 @@ public final class SparkShards {
                         (worker, bundles) -> List.of(assemble(bundles, code.row(worker), differentiator))
                                 .iterator(),
                         false);
-    }
-
-    private static <E> JavaPairRDD<E, Long> numbered(JavaRDD<E> examples) {
-        try {
-            return examples.zipWithIndex(); // runs a job, to count
-        } catch (Exception failure) {
-            throw SparkFailures.explain(failure);
-        }
     }
 
     private static int[][] holders(GradientCode code) {
