@@ -1,15 +1,35 @@
-"""Opens a data file by what it holds, whatever its name."""
+"""Opens data files by what they hold, whatever their names."""
 
 import shutil
 import sys
 import tempfile
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from mxbridge._data.dataset import Dataset, Part
+from mxbridge._data.listing import list_files
 from mxbridge._data.parquet import ParquetFile
-from mxbridge._data.source import Source
+from mxbridge._data.source import EmptyFileError, Source
 from mxbridge._data.text.delimited import DelimitedFile, Dialect
+
+
+@contextmanager
+def open_data(names: Sequence[str], dialect: Dialect, wanted: Collection[str]) -> Iterator[Source]:
+    """Opens files, folders and globs as one table. Empty files among them are passed over."""
+    listed = list_files(names, wanted)
+    title = names[0] if len(names) == 1 else f"{names[0]} to {names[-1]}"
+    with ExitStack() as stack:
+        parts = []
+        for file in listed:
+            try:
+                parts.append(Part(stack.enter_context(open_file(file.name, dialect, wanted)), file.partition))
+            except EmptyFileError:
+                if len(listed) == 1:
+                    raise
+        if not parts:
+            raise ValueError(f"{title}: all {len(listed)} files are empty")
+        yield Dataset(title, parts) if len(parts) > 1 or parts[0].partition else parts[0].file
 
 
 @contextmanager

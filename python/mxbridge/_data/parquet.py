@@ -30,13 +30,12 @@ class ParquetFile(Source):
 
     def __init__(self, path: Path, name: str) -> None:
         self.name = name
+        self.size = path.stat().st_size
         self._path = path
-        self._metadata: Any = None
         self._plans: dict[tuple[int, tuple[str, ...]], tuple[int, list[str]]] = {}
         with self._reporting("the Parquet file is cut short or damaged"), self._open() as file:
-            self._metadata = file.metadata
             self._schema = file.schema_arrow
-            leaves = map(file.schema.column, range(self._metadata.num_columns))
+            leaves = map(file.schema.column, range(file.metadata.num_columns))
             self._texts = {leaf.path: at for at, leaf in enumerate(leaves) if leaf.physical_type == "BYTE_ARRAY"}
         if _is_several_files(path):
             raise self.header_error("these are several Parquet files end to end: write their rows as one file")
@@ -44,35 +43,42 @@ class ParquetFile(Source):
         self.columns = ["" if name.startswith("__index_level_") else name.strip() for name in self._schema.names]
         self._check_width()
 
+    def type_of(self, position: int) -> pa.DataType:
+        kind = self._schema.field(position).type
+        return kind.value_type if pa.types.is_dictionary(kind) else kind
+
     def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
         fields = [self._schema.field(position) for position in positions]
-        batches, done = self._batches([field.name for field in fields]), 0
+        # The footer is held only while rows are read, since a folder may have thousands of them.
+        with self._reporting("the Parquet file is cut short or damaged"), self._open() as file:
+            footer = file.metadata
+        batches, done = self._batches(footer, list(dict.fromkeys(field.name for field in fields))), 0
         while True:
             with self._reporting(f"row {done + 1}: the Parquet file is damaged"):
                 if (batch := next(batches, None)) is None:
                     return
                 columns = [_as_stated(batch.column(field.name), field.type) for field in fields]
             first, done = done + 1, done + len(batch)
-            yield Block(columns, self.name, partial(add, first), done / max(self._metadata.num_rows, done))
+            yield Block(columns, self.name, partial(add, first), done / max(footer.num_rows, done))
 
-    def _batches(self, names: list[str]) -> Iterator[pa.RecordBatch]:
+    def _batches(self, footer: Any, names: list[str]) -> Iterator[pa.RecordBatch]:
         # One row group at a time: a reader over the whole file keeps the groups that it has passed.
-        for group in range(self._metadata.num_row_groups):
+        for group in range(footer.num_row_groups):
             if (key := (group, tuple(names))) not in self._plans:
-                self._plans[key] = self._plan(group, names)
+                self._plans[key] = self._plan(footer, group, names)
             rows, coded = self._plans[key]
-            with self._open(read_dictionary=coded) as file:
+            with self._open(metadata=footer, read_dictionary=coded) as file:
                 for batch in file.iter_batches(rows, [group], names, use_threads=False):
                     yield from _cut_by_bytes(batch)
 
-    def _plan(self, group: int, names: list[str]) -> tuple[int, list[str]]:
+    def _plan(self, footer: Any, group: int, names: list[str]) -> tuple[int, list[str]]:
         """How many rows to read at a time, and which columns are too long to read but as dictionaries."""
         rows = min(_BLOCK_VALUES // len(names), _BLOCK_ROWS)
         texts = [name for name in names if name in self._texts]
         # This must come first: asked for a chunk whose metadata is damaged, pyarrow aborts, where reading it raises.
-        if not (first := self._first_row(group, texts)):
+        if not (first := self._first_row(footer, group, texts)):
             return rows, []
-        stored = self._metadata.row_group(group)
+        stored = footer.row_group(group)
         chunks = {name: stored.column(self._texts[name]) for name in texts}
         sizes = [chunk.total_uncompressed_size for chunk in chunks.values()]
         # A shared prefix or a dictionary stores once what every row may repeat, so sizes do not tell everything.
@@ -83,11 +89,11 @@ class ParquetFile(Source):
             rows = min(rows, 1024)  # the long values may all lie together
         room = BLOCK_BYTES // (rows * len(texts))
         coded = [name for name in texts if chunks[name].has_dictionary_page and name not in prefixed]
-        dictionaries = self._first_row(group, coded, read_dictionary=coded)
+        dictionaries = self._first_row(footer, group, coded, read_dictionary=coded)
         return rows, [name for name, column in dictionaries.items() if _lengths(column).max(initial=0) > room]
 
-    def _first_row(self, group: int, names: list[str], **options: Any) -> dict[str, pa.Array]:
-        with self._open(**options) as file:
+    def _first_row(self, footer: Any, group: int, names: list[str], **options: Any) -> dict[str, pa.Array]:
+        with self._open(metadata=footer, **options) as file:
             batches = islice(file.iter_batches(1, [group], names, use_threads=False), 1 if names else 0)
             return {name: batch.column(name) for batch in batches for name in names}
 
@@ -96,7 +102,6 @@ class ParquetFile(Source):
 
         return pyarrow.parquet.ParquetFile(
             pa.OSFile(os.fsencode(self._path)),
-            metadata=self._metadata,
             buffer_size=1 << 16,
             pre_buffer=False,
             page_checksum_verification=True,

@@ -1,10 +1,12 @@
 """What every table offers, wherever it comes from: named columns, read a block of rows at a time."""
 
+from __future__ import annotations
+
 import difflib
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,9 +37,18 @@ class Block:
         column = self.columns[index]
         return column.to_arrow() if isinstance(column, Spans) else column
 
+    def slice(self, start: int, count: int, progress: float) -> Block:
+        """Some of the rows, with no copy."""
+        columns = [column.slice(start, count) for column in self.columns]
+        return Block(columns, self.origin, lambda row: self.row_number(start + row), progress)
+
     def error(self, index: int, cause: str) -> ValueError:
         """An error that says where the row at ``index`` is in the source."""
         return row_error(self.origin, self.row_number(index), cause)
+
+
+class EmptyFileError(ValueError):
+    """A file has neither a header nor rows."""
 
 
 class Source(ABC):
@@ -47,10 +58,16 @@ class Source(ABC):
     columns: list[str]
     """A column whose name is empty is never read."""
 
+    partition_columns: Sequence[str] = ()
+    """The columns that come from the names of folders."""
+
     has_names: bool = True
     """False when the names are only the columns' numbers, from 1."""
 
     is_file: bool = True
+
+    size: int = 0
+    """The bytes of its files."""
 
     decimal_marks: str = "."
     """The marks that numbers written as text may use."""
@@ -62,6 +79,19 @@ class Source(ABC):
     def blocks(self, positions: Sequence[int]) -> Iterator[Block]:
         """Yields the columns at these positions, in blocks that are never empty."""
 
+    @property
+    def files(self) -> Mapping[str, Source]:
+        """The tables that this one is made of, by the origin of their blocks. Each has its own decimal marks."""
+        return {self.name: self}
+
+    def mixed(self, rows: int) -> Source:
+        """The same table, in an order in which any run of this many rows draws on its files in proportion."""
+        return self
+
+    def type_of(self, position: int) -> pa.DataType:
+        """A type that holds every value of a file's column."""
+        return pa.string()
+
     def position(self, column: str) -> int:
         """Finds the one column of this name, whatever its case."""
         found = self.positions(column)
@@ -70,13 +100,16 @@ class Source(ABC):
         return found[0]
 
     def positions(self, column: str) -> list[int]:
-        """Finds every column of this name or, failing that, of its words. There must be at least one."""
-        found = self._positions.get(folded(column)) or [
-            position for position, name in enumerate(self.columns) if name and as_words(name) == as_words(column)
-        ]
-        if not found:
+        """As :meth:`find`, but there must be at least one."""
+        if not (found := self.find(column)):
             raise self.header_error(f"there is no column {quoted(column)}: {self._alternatives(column)}")
         return found
+
+    def find(self, column: str) -> list[int]:
+        """Finds every column of this name or, failing that, of its words."""
+        return self._positions.get(folded(column)) or [
+            position for position, name in enumerate(self.columns) if name and as_words(name) == as_words(column)
+        ]
 
     def name_by_width(self, layouts: Sequence[Sequence[str]]) -> None:
         """Gives unnamed columns the first of these lists of names that is of their number."""
@@ -84,12 +117,15 @@ class Source(ABC):
         if names is None:
             allowed = " or ".join(str(width) for width in sorted({len(layout) for layout in layouts}))
             raise self.header_error(f"there are {len(self.columns)} unnamed columns, and the model takes {allowed}")
-        self.columns = list(names)
-        vars(self).pop("_positions", None)
+        self._rename(names)
 
     def header_error(self, cause: str) -> ValueError:
         """An error about the columns, rather than about one row of values."""
         return ValueError(f"{self.name}: {cause}")
+
+    def _rename(self, columns: Sequence[str]) -> None:
+        self.columns = list(columns)
+        vars(self).pop("_positions", None)
 
     def _check_width(self) -> None:
         if not 0 < len(self.columns) <= MAX_COLUMNS:

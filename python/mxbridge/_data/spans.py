@@ -1,5 +1,7 @@
 """Columns of a text file, used where they lie. Copying them into Arrow takes longer than learning from them."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -34,6 +36,11 @@ class Spans:
 
     def __len__(self) -> int:
         return self.fields.rows
+
+    def slice(self, start: int, count: int) -> Spans:
+        """As Arrow's, for rows that are all there."""
+        text, bounds, width = self.fields.text, self.fields.bounds, self.fields.width
+        return Spans(Fields(text, bounds[start * width : (start + count) * width + 1], width, count), self.position)
 
     def to_arrow(self) -> pa.Array:
         """Copies the column into Arrow strings."""

@@ -39,6 +39,7 @@ class DelimitedFile(Source):
 
     def __init__(self, path: Path, name: str, dialect: Dialect, wanted: Collection[str]) -> None:
         self.name = name
+        self.size = path.stat().st_size
         self._path = path
         self._dialect = dialect
         separator = dialect.separator.encode() if dialect.separator else None

@@ -8,7 +8,7 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import takewhile
 
-from mxbridge._data.source import MAX_COLUMNS, as_words, row_error, too_wide
+from mxbridge._data.source import MAX_COLUMNS, EmptyFileError, as_words, row_error, too_wide
 from mxbridge._data.text.formats import refuse_other_text
 from mxbridge._data.text.lines import Lines
 from mxbridge._data.text.margins import is_units
@@ -66,7 +66,7 @@ def find_layout(
     if not any(each.rows for each in splits):
         if broken := splits[0].records.rest:
             raise row_error(name, broken.first, STRAY_QUOTE)
-        raise ValueError(f"{name}: the file is empty")
+        raise EmptyFileError(f"{name}: the file is empty")
     splits = sorted((each for each in splits if each.rows), key=lambda each: -each.regularity)
     return _without_header(splits, name) if wanted is None else _with_header(splits, name, wanted)
 
