@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
 
-.PHONY: demo demo-torch test test-install bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
+.PHONY: demo demo-torch test test-install test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
 
 demo: $(VENV)/.has-examples jars
 	$(BIN)/python examples/movielens.py
@@ -27,6 +27,12 @@ test: $(VENV)/.has-test jars
 
 test-install: $(VENV)/.has-test dist
 	$(BIN)/python -m pytest -q -m install tests/release
+
+# The jars are still compiled against Spark 3.5, so this tries the ones that ship.
+test-spark4:
+	$(MAKE) VENV=.venv-spark4 .venv-spark4/.has-test-spark4 jars
+	.venv-spark4/bin/python gradle/run_gradle.py :spark:test
+	.venv-spark4/bin/python -m pytest -q tests/spark
 
 # For two JDKs: make bench BENCH="--java-home /path/to/17 --java-home /path/to/25"
 bench: $(VENV)/.has-plot jars

@@ -27,9 +27,9 @@ def test_the_driver_may_use_the_fast_vector_loads_of_jdk_17(spark):
     assert load("java.lang.Object").getModule().isExported("jdk.internal.vm.vector", ours)
 
 
-def test_spark_4_is_refused_with_the_fix():
-    with pytest.raises(mx.JvmError, match=r"got Spark 4\.0\.0 for Scala 2\.13\.16: .*pyspark==3\.5"):
-        check_build("4.0.0", "2.13.16")
+def test_an_older_spark_is_refused_with_the_fix():
+    with pytest.raises(mx.JvmError, match=r"got Spark 3\.3\.4: .*pyspark>=3\.5"):
+        check_build("3.3.4")
 
 
 def test_a_mistake_on_the_driver_is_a_value_error(spark):

@@ -27,7 +27,7 @@ def run(arguments: Namespace) -> int:
         "kernel": _kernel,
         "nd4j": _nd4j,
         "plots": lambda: _optional("matplotlib", "matplotlib", "--plot"),
-        "spark": lambda: _optional("pyspark", "'pyspark>=3.5,<3.6'", "mxbridge.spark"),
+        "spark": lambda: _optional("pyspark", "'pyspark>=3.5,<5'", "mxbridge.spark"),
     }
     for name, check in checks.items():
         try:

@@ -1,4 +1,4 @@
-"""Training and scoring on Apache Spark 3.5, from PySpark. Start the session with :func:`settings`."""
+"""Training and scoring on Apache Spark 3.5 or 4, from PySpark. Start the session with :func:`settings`."""
 
 from mxbridge.spark._encoded import fit_encoded, predict_encoded
 from mxbridge.spark._keys import hash_keys

@@ -12,8 +12,6 @@ from mxbridge._jvm.protocol import FindClass
 from mxbridge.optimizers._optimizer import Optimizer
 from mxbridge.spark._interrupts import interruptible
 
-_SCALA = "2.12"
-
 
 def java_frame(data: Any, name: str = "data") -> Any:
     """The ``Dataset<Row>`` behind a PySpark DataFrame."""
@@ -39,7 +37,7 @@ def driver_classes(session: Any) -> Iterator[FindClass]:
             )
         return found
 
-    check_build(session.version, session._jvm.scala.util.Properties.versionNumberString())
+    check_build(session.version)
     try:
         with interruptible(session.sparkContext):
             yield find_class
@@ -50,12 +48,12 @@ def driver_classes(session: Any) -> Iterator[FindClass]:
         raise translated from None
 
 
-def check_build(spark: str, scala: str) -> None:
-    """Under another Scala, as in Spark 4, our classes would fail midway with a ``NoSuchMethodError``."""
-    if not scala.startswith(f"{_SCALA}."):
+def check_build(spark: str) -> None:
+    """On another Spark, our classes would fail midway with a ``NoSuchMethodError``."""
+    if not spark.startswith(("3.5.", "4.")):
         raise JvmError(
-            f"mxbridge needs Spark 3.5 for Scala {_SCALA}, got Spark {spark} for Scala {scala}: "
-            "run pip install 'pyspark==3.5.*', or use such a cluster"
+            f"mxbridge needs Spark 3.5 or 4, got Spark {spark}: "
+            "run pip install 'pyspark>=3.5,<5', or use such a cluster"
         )
 
 

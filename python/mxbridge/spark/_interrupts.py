@@ -14,6 +14,8 @@ from collections.abc import Iterator
 from types import FrameType
 from typing import Any
 
+_PYSPARK_HANDLERS = ("pyspark.context", "pyspark.core.context")  # their modules in Spark 3.5 and 4
+
 
 @contextlib.contextmanager
 def interruptible(context: Any) -> Iterator[None]:
@@ -21,7 +23,7 @@ def interruptible(context: Any) -> Iterator[None]:
     from py4j.clientserver import ClientServer
 
     usual: Any = signal.getsignal(signal.SIGINT)
-    is_usual = usual is signal.default_int_handler or getattr(usual, "__module__", None) == "pyspark.context"
+    is_usual = usual is signal.default_int_handler or getattr(usual, "__module__", None) in _PYSPARK_HANDLERS
     is_pinned = isinstance(context._gateway, ClientServer)  # each Python thread has one Java thread, as by default
     if not (is_usual and is_pinned and threading.current_thread() is threading.main_thread()):
         yield

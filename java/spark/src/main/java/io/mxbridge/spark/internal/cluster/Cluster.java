@@ -1,6 +1,7 @@
 package io.mxbridge.spark.internal.cluster;
 
 import java.io.Serializable;
+import java.lang.reflect.InvocationTargetException;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -11,16 +12,21 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
+import org.apache.commons.lang3.function.Failable;
+import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.spark.SimpleFutureAction;
 import org.apache.spark.SparkContext;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.rdd.RDD;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.BlockManagerId;
 import org.apache.spark.storage.BlockResult;
 import org.apache.spark.storage.RDDBlockId;
+import scala.Function0;
 import scala.Function1;
+import scala.Function2;
 import scala.Option;
 import scala.Tuple2;
 import scala.collection.JavaConverters;
@@ -52,15 +58,17 @@ public record Cluster(SparkContext context) {
             Work<T, R> work,
             BiConsumer<Integer, R> onResult,
             Consumer<Throwable> onEnd) {
-        SimpleFutureAction<BoxedUnit> job = context.submitJob(
+        SimpleFutureAction<BoxedUnit> job = call(
+                context,
+                "submitJob",
                 rdd.rdd(),
                 new ScalaWork<>(work),
                 sequence(new ArrayList<Object>(partitions)),
-                (position, result) -> {
+                (Function2<Object, R, BoxedUnit>) (position, result) -> {
                     onResult.accept(partitions.get((Integer) position), result);
                     return BoxedUnit.UNIT;
                 },
-                () -> BoxedUnit.UNIT);
+                (Function0<BoxedUnit>) () -> BoxedUnit.UNIT);
         job.onComplete(
                 (Try<BoxedUnit> end) -> {
                     onEnd.accept(end.isFailure() ? end.failed().get() : null);
@@ -79,14 +87,14 @@ public record Cluster(SparkContext context) {
         List<Tuple2<Integer, Seq<String>>> partitions = IntStream.range(0, places.size())
                 .mapToObj(index -> new Tuple2<>(index, sequence(places.get(index))))
                 .toList();
-        return context.<Integer>makeRDD(sequence(partitions), ClassTag.apply(Object.class))
-                .toJavaRDD();
+        RDD<Integer> placed = call(context, "makeRDD", sequence(partitions), ClassTag.apply(Object.class));
+        return placed.toJavaRDD();
     }
 
     /** The live executors, named as {@link #placed} takes them. There are none in local mode. */
     public List<String> executors() {
         BlockManager driver = context.env().blockManager();
-        return names(driver.master().getPeers(driver.blockManagerId()));
+        return names(call(driver.master(), "getPeers", driver.blockManagerId()));
     }
 
     /** For each partition of a cached RDD, the executors that hold it. */
@@ -94,9 +102,8 @@ public record Cluster(SparkContext context) {
         BlockId[] blocks = IntStream.range(0, cached.getNumPartitions())
                 .mapToObj(partition -> new RDDBlockId(cached.id(), partition))
                 .toArray(BlockId[]::new);
-        return JavaConverters.seqAsJavaList(
-                        context.env().blockManager().master().getLocations(blocks))
-                .stream()
+        Seq<Seq<BlockManagerId>> holders = call(context.env().blockManager().master(), "getLocations", (Object) blocks);
+        return JavaConverters.seqAsJavaList(holders).stream()
                 .map(Cluster::names)
                 .toList();
     }
@@ -130,8 +137,23 @@ public record Cluster(SparkContext context) {
                 && !Thread.currentThread().isInterrupted()
                 && Instant.now().isBefore(until)
                 && (slots() < wanted
-                        || executors().size() < context.getExecutorIds().size())) {
+                        || executors().size()
+                                < Cluster.<Seq<String>>call(context, "getExecutorIds")
+                                        .size())) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+    }
+
+    /**
+     * Calls a method that takes or returns a {@code Seq}. That name means another class in Scala 2.13, and so in Spark 4,
+     * and a compiled call would link to only one of them. An immutable list is both.
+     */
+    @SuppressWarnings("unchecked")
+    private static <R> R call(Object target, String method, Object... arguments) {
+        try {
+            return (R) MethodUtils.invokeMethod(target, method, arguments);
+        } catch (ReflectiveOperationException failure) {
+            throw Failable.rethrow(failure instanceof InvocationTargetException ? failure.getCause() : failure);
         }
     }
 
