@@ -31,6 +31,7 @@ TYPES = {
     "zoned": pa.timestamp("us", "Europe/Paris"),
     "uuid": pa.binary(16),
 }
+FRACTIONAL = ("double", "single", "decimal", "money")
 
 
 def random_columns(seed):

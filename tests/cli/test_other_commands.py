@@ -63,7 +63,8 @@ def test_inspect_describes_a_model(mxbridge, model):
     for fact in ("with 2 factors", "positive 1", "categorical user, city", "numeric price", "rows 3,000", "MxFtrl"):
         assert fact in printed
     tables = mxbridge("inspect model --json").json["tables"]
-    assert (tables["linear"]["rows"], tables["factors"]["rows"]) == (30 + 3 + 1 + 1, 30 + 3 + 1)
+    knots = 13  # a quarter of the root of 3,000
+    assert (tables["linear"]["rows"], tables["factors"]["rows"]) == (30 + 3 + knots + 1, 30 + 3 + knots)
 
 
 def test_inspect_describes_a_checkpoint_which_predict_refuses(mxbridge):

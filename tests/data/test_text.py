@@ -47,8 +47,8 @@ def rows_of(opened, names=("user", "city", "click")):
 
 def numbers_of(opened):
     with opened as source:
-        chunks = Rows(source, [Column("x", position=source.position("x"), numeric=True)]).chunks()
-        return [value for chunk in chunks for value in chunk.cells.view(float)[:, 0]]
+        chunks = Rows(source, [Column("x", position=source.position("x"), kind="curve")]).chunks()
+        return [value for chunk in chunks for value in chunk.rows.cells.view(float)[:, 0]]
 
 
 SAVED_AS = {

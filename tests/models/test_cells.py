@@ -26,7 +26,7 @@ NOON = dt.datetime(2024, 5, 1, 12, tzinfo=dt.timezone.utc)
 
 def cells_of(values, name="x", **how):
     chunks = Rows(Frame({name: values}, "X"), [Column(name, position=0, **how)]).chunks()
-    return np.concatenate([chunk.cells[:, 0] for chunk in chunks])
+    return np.concatenate([chunk.rows.cells[:, 0] for chunk in chunks])
 
 
 SPELT = {
@@ -82,7 +82,7 @@ SPELT = {
 @pytest.mark.parametrize("kind", SPELT)
 def test_a_value_is_the_key_of_its_one_spelling(tmp_path, kind):
     values, texts = SPELT[kind]
-    mx.FMRegressor(epochs=1).fit({"x": values}, np.arange(len(values))).save(tmp_path / "model")
+    mx.FMRegressor(epochs=1, categorical="x").fit({"x": values}, np.arange(len(values))).save(tmp_path / "model")
     assert keys_in(tmp_path / "model") - {1} == set(mx.hash_keys(texts, field="x").tolist())
 
 
@@ -98,10 +98,10 @@ def test_text_that_is_hashed_where_it_lies_needed_no_respelling(spelling):
 
 
 def test_a_field_of_numbers_stays_one_through_a_file_and_in_java(tmp_path):
-    model = mx.FMRegressor().fit({"fee": [1.5, 2.0], "version": ["1.5", "2"]}, [0, 1])
+    model = mx.FMRegressor(categorical=["fee", "version"]).fit({"fee": [1.5, 2.0], "version": ["1.5", "2"]}, [0, 1])
     model.save(tmp_path / "model")
     with safe_open(tmp_path / "model", "np") as file:
-        assert json.loads(json.loads(file.metadata()["application"])["model"])["version"] == 2
+        assert json.loads(json.loads(file.metadata()["application"])["model"])["version"] == 3
     (expected,) = model.predict({"fee": [1.5], "version": [None]})
     assert mx.load_model(tmp_path / "model").predict({"fee": ["1.50"], "version": ["1.50"]}) == [expected]
     with java_class("io.mxbridge.model.FactorizationMachine").load(tmp_path / "model") as loaded:
@@ -119,9 +119,9 @@ def test_an_estimator_warns_of_a_column_with_no_known_values():
 @pytest.mark.parametrize(
     ("values", "message"),
     [
-        (pl.Series([[1], [2]]), "column 'x' holds 'large_list"),
+        (pl.Series([[[1]], [[2]]]), "column 'x' holds 'large_list"),
         (pl.Series([{"a": 1}, {"a": 2}]), "column 'x' holds 'struct"),
-        (pa.array([[("a", 1)], []], pa.map_(pa.string(), pa.int8())), "column 'x' holds 'map"),
+        (pa.array([[("a", "b")], []], pa.map_(pa.string(), pa.string())), "column 'x' holds 'map"),
         (pa.array([(1, 2, 3), None], pa.month_day_nano_interval()), "column 'x' holds 'month_day_nano_interval"),
         (pa.UnionArray.from_sparse(pa.array([0, 0], pa.int8()), [pa.array([1, 2])]), "column 'x' holds 'sparse_union"),
         ([b"a", b"\xff"], "row 1: in column 'x', bytes must be UTF-8 text or a UUID"),
@@ -139,7 +139,7 @@ def test_values_that_are_not_single_are_refused_with_no_error_of_arrows(values, 
 def test_numbers_are_read_as_python_reads_them():
     chance = random.Random(0)
     texts = [f"{chance.uniform(-9, 9) * 10 ** chance.randint(-9, 12):.{chance.randrange(18)}f}" for _ in range(5000)]
-    assert cells_of(texts, numeric=True).view(float).tolist() == [float(text) for text in texts]
+    assert cells_of(texts, kind="curve").view(float).tolist() == [float(text) for text in texts]
 
 
 @pytest.mark.parametrize(
@@ -151,7 +151,7 @@ def test_numbers_are_read_as_python_reads_them():
     ],
 )
 def test_a_quantity_is_read_in_any_plain_form(values, numbers):
-    np.testing.assert_array_equal(cells_of(values, numeric=True).view(float), numbers)
+    np.testing.assert_array_equal(cells_of(values, kind="curve").view(float), numbers)
 
 
 @pytest.mark.parametrize(
@@ -160,15 +160,15 @@ def test_a_quantity_is_read_in_any_plain_form(values, numbers):
 )
 def test_a_doubtful_quantity_is_refused_with_its_row(text, message):
     with pytest.raises(ValueError, match=f"row 1: .*{message}"):
-        cells_of(["$1", text], numeric=True)
+        cells_of(["$1", text], kind="curve")
 
 
 def test_a_unit_is_passed_over_only_if_the_columns_name_has_it():
-    assert cells_of(["1.5 kg", "2kg", "3"], "Weight (kg)", numeric=True).view(float).tolist() == [1.5, 2, 3]
-    assert cells_of(["5%"], "share_pct", numeric=True).view(float).tolist() == [5]
+    assert cells_of(["1.5 kg", "2kg", "3"], "Weight (kg)", kind="curve").view(float).tolist() == [1.5, 2, 3]
+    assert cells_of(["5%"], "share_pct", kind="curve").view(float).tolist() == [5]
     for name, text in [("weight", "1.5 kg"), ("weight_g", "1.5 kg"), ("weight_kg", "kg")]:
         with pytest.raises(ValueError, match="is not a number"):
-            cells_of([text], name, numeric=True)
+            cells_of([text], name, kind="curve")
 
 
 @pytest.mark.parametrize("kind", [pl.String, pl.Categorical, pl.Enum(["yes", "no"])], ids=str)

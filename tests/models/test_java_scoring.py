@@ -49,7 +49,9 @@ def floats(chance):
     ids=["text", "double", "float", "long", "boolean"],
 )
 def test_a_java_value_is_the_key_that_python_made_of_it(tmp_path, values, boxed):
-    model = mx.FMRegressor(epochs=1).fit({"x": values}, np.random.default_rng(0).normal(size=len(values)))
+    model = mx.FMRegressor(epochs=1, categorical="x").fit(
+        {"x": values}, np.random.default_rng(0).normal(size=len(values))
+    )
     model.save(tmp_path / "model")
     with java_class("io.mxbridge.model.FactorizationMachine").load(tmp_path / "model") as loaded:
         from_java = [loaded.predict(java_class("java.util.Map").of("x", boxed(value))) for value in values]

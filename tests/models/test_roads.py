@@ -46,19 +46,24 @@ FILES = {
 @pytest.mark.parametrize("seed", range(4))
 def test_every_road_gives_a_random_table_the_same_keys_and_scores(mxbridge, seed):
     columns = tables.random_columns(seed)
-    reference = mx.FMRegressor(epochs=1).fit(tables.arrow_table(columns), "y")
+    reference = mx.FMRegressor(epochs=1, categorical=tables.FRACTIONAL).fit(tables.arrow_table(columns), "y")
     reference.save("reference")
     keys, scores = tables.keys_in("reference"), reference.predict(tables.arrow_table(columns)).tolist()
     assert len(keys) == tables.count_features(columns)
 
     for road, convert in FRAMES.items():
-        mx.FMRegressor(epochs=1).fit(convert(columns), "y").save("model")
+        mx.FMRegressor(epochs=1, categorical=tables.FRACTIONAL).fit(convert(columns), "y").save("model")
         assert tables.keys_in("model") == keys, road
         assert reference.predict(convert(columns)).tolist() == scores, road
 
     for road, write in FILES.items():
         write(columns, Path("data"))
-        assert mxbridge("train data --label y --epochs 1 --output model").status == 0, road
+        assert (
+            mxbridge(
+                f"train data --label y --epochs 1 --categorical {','.join(tables.FRACTIONAL)} --output model"
+            ).status
+            == 0
+        ), road
         assert tables.keys_in("model") == keys, road
         assert mxbridge("predict reference data").predictions.tolist() == scores, road
         assert mx.load_model("model").predict(columns) == pytest.approx(scores), road

@@ -25,10 +25,10 @@ def run(arguments: Namespace) -> int:
             heading = "prediction\n"  # held back, so that a file that is broken from the start writes nothing
             rows, ends_empty = Rows(source, find_fields(source, model)), False
             for chunk in rows.chunks():
-                ends_empty = rows.are_empty(chunk.cells[-1:]).item()
-                for doubt in model.doubts(chunk.cells) if heading else ():
+                ends_empty = rows.are_empty(chunk.rows[-1:]).item()
+                for doubt in model.doubts(chunk.rows) if heading else ():
                     note(f"{source.name}: {doubt}")
-                texts = pa.array(model.predict(chunk.cells)).cast(pa.string())
+                texts = pa.array(model.predict(chunk.rows)).cast(pa.string())
                 lines = pc.binary_join(pa.ListArray.from_arrays([0, len(texts)], texts), "\n")
                 sys.stdout.write(f"{heading}{lines[0].as_py()}\n")
                 heading = ""

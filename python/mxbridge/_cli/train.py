@@ -32,7 +32,9 @@ _MEASURED_ON = {
 
 def run(arguments: Namespace) -> int:
     """Trains, measures, draws and, only when all of that has worked, saves."""
-    settings = Settings(**{field.name: getattr(arguments, field.name) for field in fields(Settings)})
+    settings = Settings(
+        **{field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments}
+    )
     _check_destinations(arguments)
     start_jvm_quietly()
     header = arguments.header is not False

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 _MISSING_TYPES = ("NoneType", "NAType", "NaTType")
+_LIST_TYPES = (list, set, frozenset, np.ndarray)
 
 
 def from_python(values: Any) -> pa.Array:
@@ -15,12 +16,24 @@ def from_python(values: Any) -> pa.Array:
     if hasattr(getattr(values, "dtype", None), "categories"):
         coded = getattr(values, "array", values)
         return from_python(coded.categories).take(pa.array(coded.codes, mask=coded.codes < 0))
+    if (untyped := getattr(values, "dtype", np.dtype(object)) == np.dtype(object)) and _are_lists(
+        values := list(values)
+    ):
+        lists = [() if _is_missing(value) else value for value in values]
+        offsets = np.cumsum([0, *map(len, lists)])
+        return pa.LargeListArray.from_arrays(offsets, from_python([item for each in lists for item in each]))
     try:
-        if getattr(values, "dtype", np.dtype(object)) != np.dtype(object) or _are_of_one_type(values := list(values)):
+        if not untyped or _are_of_one_type(values):
             return pa.array(values, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):
         pass
     return pa.array([None if _is_missing(value) else _text(value) for value in values], pa.string())
+
+
+def _are_lists(values: list[Any]) -> bool:
+    return all(_is_missing(value) or isinstance(value, _LIST_TYPES) for value in values) and any(
+        isinstance(value, _LIST_TYPES) for value in values
+    )
 
 
 def _are_of_one_type(values: list[Any]) -> bool:

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mxbridge._data.source import quoted
+from mxbridge._data.source import Source, quoted
 from mxbridge._data.spans import Spans
 from mxbridge._jvm.buffers import address, as_arrow, without_views
 
@@ -27,6 +27,7 @@ class Kind(IntEnum):
     UUID = 3
     DURATION = 4
     DOUBLES = 5
+    LIST = 6
 
 
 class Columns:
@@ -49,6 +50,8 @@ class Columns:
             self._held.append(column)
             text, size, bounds = column.fields.addresses
             return Kind.TEXT, text, size, bounds, column.position, column.fields.width, 1, 0
+        if _holds_lists(column):
+            return self._lists(as_arrow(column, "a column"))
         kind, array = _prepared(column, numeric)
         if kind is Kind.DOUBLES:
             self._held.append(doubles := np.ascontiguousarray(array.to_numpy(zero_copy_only=False)))
@@ -57,11 +60,36 @@ class Columns:
         validity, offsets, data = (buffer.address if buffer else 0 for buffer in array.buffers())
         return kind, data, array.buffers()[2].size if data else 0, offsets, array.offset, 1, 0, validity
 
+    def _lists(self, lists: pa.Array) -> tuple[int, ...]:
+        """The layout of the lists, and then that of their items. A map's keys are its items."""
+        values = None
+        if pa.types.is_map(lists.type):
+            lists = lists.cast(pa.list_(pa.struct([lists.type.key_field, lists.type.item_field])))
+            items, numbers = lists.flatten().flatten()
+            values = np.ascontiguousarray(numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
+        else:
+            items = lists.flatten()
+        if _holds_lists(items):
+            raise pa.ArrowTypeError
+        offsets = np.append(0, pc.list_value_length(lists).fill_null(0).to_numpy().cumsum()).astype(np.int32)
+        self._held += [offsets, values]
+        return Kind.LIST, address(values), len(items), address(offsets), 0, 1, 0, 0, *self._layout(items, False)
+
+
+def decimal_marks(source: Source) -> tuple[str, bool]:
+    """The mark that a source's numbers have unless they show otherwise, and whether they may have the other."""
+    either = len(source.decimal_marks) > 1
+    return source.usual_decimal_mark if either else source.decimal_marks, either
+
 
 def unreadable(origin: str, name: str, column: Any) -> ValueError:
-    """The error for a column of lists, structs or the like."""
+    """The error for a column of structs or the like."""
     cause = f"column {quoted(name)} holds {quoted(column.type)}, which is neither text nor numbers: leave it out"
     return ValueError(f"{origin}: {cause}")
+
+
+def _holds_lists(column: Any) -> bool:
+    return isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)  # a map is a list too
 
 
 def _prepared(column: Any, numeric: bool) -> tuple[Kind, pa.Array]:

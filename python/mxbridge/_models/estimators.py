@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -15,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from mxbridge._checks import FilePath
 from mxbridge._estimator import Classifier, Estimator, Regressor
+from mxbridge._models import sparse
 from mxbridge._models.model import Model
 from mxbridge._models.settings import Settings
 from mxbridge.optimizers._optimizer import Optimizer
@@ -44,6 +46,11 @@ class _FactorizationMachine(Estimator):
         epochs: int | None = None,
         batch_size: int | None = None,
         seed: int = 0,
+        categorical: Sequence[str | int] = (),
+        multi: Sequence[str | int] = (),
+        multi_separator: str = "|",
+        min_count: int = 1,
+        max_rows: int | None = None,
     ) -> None:
         """Settings left at None are chosen for the data.
 
@@ -52,13 +59,19 @@ class _FactorizationMachine(Estimator):
             optimizer: One from :mod:`mxbridge.optimizers`, or its module's name. The default is ``"ftrl"``.
             factor_optimizer: The factors' own. By default they use ``optimizer`` or, as Ftrl would erase their random
                 start, Adagrad beside Ftrl.
-            numeric: The columns that are quantities, by name or position. All others are categorical.
+            numeric: The columns that are quantities, by name or position. The model learns a curve in each. A
+                column of fractional numbers is one anyway.
             learning_rate: For optimizers given by name or left out.
             l2: The penalty on a linear weight, each time that its feature occurs.
             factor_l2: The same for factors. ``fit`` chooses it on held-out rows.
             epochs: Passes over the rows. ``fit`` chooses it on held-out rows, or makes one pass over a large table.
             batch_size: Rows in a step. Their gradients are summed.
             seed: For the shuffle, the held-out rows and the factors' start.
+            categorical: Columns of fractional numbers whose every value is to be a category instead.
+            multi: Columns of text that holds several values. A column of lists is taken so anyway.
+            multi_separator: What stands between those values.
+            min_count: The rows in which a value must occur before it gets weights.
+            max_rows: The most values that have weights. Rare and stale ones make way for new ones.
         """
         self.factors = factors
         self.optimizer = optimizer
@@ -70,10 +83,21 @@ class _FactorizationMachine(Estimator):
         self.epochs = epochs
         self.batch_size = batch_size
         self.seed = seed
+        self.categorical = categorical
+        self.multi = multi
+        self.multi_separator = multi_separator
+        self.min_count = min_count
+        self.max_rows = max_rows
 
-    def fit(self: _Self, X: Any, y: Any) -> _Self:
-        """Trains a new model on an Arrow, pandas or Polars table. ``y`` is the labels, or the name of their column."""
-        self._start(X, y, None)
+    def fit(self: _Self, X: Any, y: Any, sample_weight: Any = None) -> _Self:
+        """Trains a new model.
+
+        Args:
+            X: An Arrow, pandas or Polars table, a dict of columns, a 2-D array or a SciPy sparse matrix.
+            y: The labels, or the name of their column.
+            sample_weight: How much each row counts, or the name of that column. Only their ratios matter.
+        """
+        self._start(X, y, sample_weight, None)
         return self
 
     def save(self, path: FilePath) -> None:
@@ -90,7 +114,7 @@ class _FactorizationMachine(Estimator):
         return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        vars(self).update(self._defaults() | state)  # an older pickle lacks the later arguments
         if "_machine" in state:
             with tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
                 (path := Path(folder, "model")).write_bytes(state["_machine"])
@@ -99,32 +123,36 @@ class _FactorizationMachine(Estimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        tags.input_tags.sparse = True
         return tags
 
     def _settings(self) -> Settings:
-        return Settings(**{name: value for name, value in self.get_params().items() if name != "numeric"})
+        return Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
 
-    def _start(self, X: Any, y: Any, given: Any, *, one_pass: bool = False) -> None:
+    def _start(self, X: Any, y: Any, weights: Any, given: Any, *, one_pass: bool = False) -> None:
         from mxbridge._models.frames import new_rows, with_classes
         from mxbridge._models.training import train
 
         settings = self._settings()
-        rows, classes = new_rows(X, y, self.numeric), None
+        kinds = {"numeric": self.numeric, "categorical": self.categorical, "multi": self.multi}
+        rows, classes = new_rows(X, y, weights, self.multi_separator, **kinds), None
         if isinstance(self, Classifier):
             rows, classes = with_classes(rows, given)
         model = train(rows, settings, one_pass=one_pass).model
         if classes:
             model.training["class_type"] = classes.kind
+        if sparse.is_sparse(X):
+            model.training[sparse.WIDTH] = X.shape[1]
         self._adopt(model, classes)
 
-    def _continue(self, X: Any, y: Any, classes: Any) -> None:
+    def _continue(self, X: Any, y: Any, weights: Any, classes: Any) -> None:
         from mxbridge._models.frames import rows_for
         from mxbridge._models.training import learn_more
 
         if self.__sklearn_is_fitted__():
-            learn_more(self._machine, rows_for(self._machine, X, y), self._settings())
+            learn_more(self._machine, rows_for(self._machine, X, y, weights), self._settings())
         else:
-            self._start(X, y, classes, one_pass=True)
+            self._start(X, y, weights, classes, one_pass=True)
 
     def _adopt(self, model: Model, classes: Classes | None = None) -> None:
         from mxbridge._models.labels import Classes
@@ -132,7 +160,9 @@ class _FactorizationMachine(Estimator):
         self._machine = model
         vars(self).pop("history_", None)  # of an earlier fit on Spark
         self.feature_names_in_ = np.array([field.name for field in model.fields], dtype=object)
-        self.n_features_in_ = len(model.fields)
+        self.n_features_in_ = model.training.get(sparse.WIDTH, len(model.fields))
+        if sparse.WIDTH in model.training:
+            del self.feature_names_in_
         self.epochs_ = model.training.get("epochs")
         self.factor_l2_ = model.describe()["factor_l2"]
         if model.classes:
@@ -148,19 +178,20 @@ class _FactorizationMachine(Estimator):
 class FMClassifier(_FactorizationMachine, Classifier):
     """A factorization machine for two classes, which is logistic regression when ``factors`` is 0.
 
-    Every distinct value of a column is a feature, and a missing value adds none.
+    Every distinct value of a categorical column is a feature, a number's effect is a curve, and a missing value
+    adds nothing.
 
     Attributes:
         classes_: The negative and the positive class.
         epochs_: The passes that were made.
         factor_l2_: The penalty that the factors had.
-        feature_names_in_: The columns' names.
+        feature_names_in_: The columns' names. A sparse matrix has none.
         n_features_in_: Their number.
     """
 
-    def partial_fit(self, X: Any, y: Any, classes: Any = None) -> FMClassifier:
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> FMClassifier:
         """Makes one pass over more rows. The first call needs ``classes`` unless ``y`` holds both."""
-        self._continue(X, y, classes)
+        self._continue(X, y, sample_weight, classes)
         return self
 
     def predict_proba(self, X: Any) -> NDArray[np.float64]:
@@ -187,18 +218,19 @@ class FMClassifier(_FactorizationMachine, Classifier):
 class FMRegressor(_FactorizationMachine, Regressor):
     """A factorization machine with squared loss, which is linear regression when ``factors`` is 0.
 
-    Every distinct value of a column is a feature, and a missing value adds none.
+    Every distinct value of a categorical column is a feature, a number's effect is a curve, and a missing value
+    adds nothing.
 
     Attributes:
         epochs_: The passes that were made.
         factor_l2_: The penalty that the factors had.
-        feature_names_in_: The columns' names.
+        feature_names_in_: The columns' names. A sparse matrix has none.
         n_features_in_: Their number.
     """
 
-    def partial_fit(self, X: Any, y: Any) -> FMRegressor:
-        """Makes one pass over more rows. The scales of the label and of the numeric columns follow the rows."""
-        self._continue(X, y, None)
+    def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> FMRegressor:
+        """Makes one pass over more rows. The label's scale and the curves' knots follow the rows."""
+        self._continue(X, y, sample_weight, None)
         return self
 
     def predict(self, X: Any) -> NDArray[np.float64]:
@@ -220,9 +252,20 @@ def load_model(path: FilePath, *, learning_rate: Rates = None) -> FMClassifier |
     estimator = (FMClassifier if model.classes else FMRegressor)(
         optimizer=optimizer,
         factor_optimizer=factor_optimizer,
-        numeric=tuple(field.name for field in model.fields if field.numeric),
-        **{name: described[name] for name in ("factors", "l2", "factor_l2", "seed")},
+        **_column_arguments(model),
+        **{name: described[name] for name in ("factors", "l2", "factor_l2", "seed", "min_count", "max_rows")},
         **model.training.get("given", {}),
     )
     estimator._adopt(model)
     return estimator
+
+
+def _column_arguments(model: Model) -> dict[str, Any]:
+    """The arguments with which a new fit takes each column as this model does."""
+    bags = [field for field in model.fields if field.kind == "bag"]
+    return {
+        "numeric": tuple(field.name for field in model.fields if field.numeric and not field.details.get("guessed")),
+        "categorical": tuple(field.name for field in model.fields if field.kind == "category"),
+        "multi": tuple(field.name for field in bags),
+        "multi_separator": bags[0].details["separator"] if bags else "|",
+    }

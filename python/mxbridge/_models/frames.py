@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Sequence
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,19 +11,23 @@ from numpy.typing import NDArray
 
 from mxbridge._data.frames import Frame, as_column
 from mxbridge._data.objects import from_python
-from mxbridge._models import version1
+from mxbridge._models import sparse, version1
 from mxbridge._models.columns import choose_fields, find_fields
 from mxbridge._models.labels import Classes
 from mxbridge._models.model import Model
 from mxbridge._models.rows import Column, Rows
 
+Names = Sequence[str | int] | str
 
-def new_rows(X: Any, y: Any, numeric: Sequence[str | int] | str) -> Rows:
+
+def new_rows(X: Any, y: Any, sample_weight: Any, separator: str, **kinds: Names) -> Rows:
     """The rows for a new model, which learns from every column. Their labels are numbers."""
-    frame = Frame(X, "X")
-    label = _label(frame, y)
-    names = [_name_of(frame, column) for column in ([numeric] if isinstance(numeric, str) else numeric)]
-    return Rows(frame, choose_fields(frame, label, numeric=names), label)
+    if sparse.is_sparse(X) and (named := [kind for kind, columns in kinds.items() if len(columns)]):
+        raise ValueError(f"{named[0]} must be empty for a sparse matrix, whose values are all taken as they are")
+    frame = Frame(sparse.as_table(X) if sparse.is_sparse(X) else X, "X")
+    label, weight = _label(frame, y), _weight(frame, sample_weight)
+    names = {kind: _names_of(frame, kind, columns) for kind, columns in kinds.items()}
+    return Rows(frame, choose_fields(frame, label, separator=separator, weight=weight, **names), label, weight=weight)
 
 
 def with_classes(rows: Rows, given: Any) -> tuple[Rows, Classes]:
@@ -39,11 +44,11 @@ def with_classes(rows: Rows, given: Any) -> tuple[Rows, Classes]:
     return replace(rows, classes=classes.names), classes
 
 
-def rows_for(model: Model, X: Any, y: Any) -> Rows:
+def rows_for(model: Model, X: Any, y: Any, sample_weight: Any) -> Rows:
     """More labelled rows for a model that already has its fields."""
     frame = _frame_for(model, X)
-    label = _label(frame, y)
-    return Rows(frame, find_fields(frame, model), label, model.classes)
+    label, weight = _label(frame, y), _weight(frame, sample_weight)
+    return Rows(frame, find_fields(frame, model), label, model.classes, weight)
 
 
 def predict(model: Model, X: Any) -> NDArray[np.float64]:
@@ -51,17 +56,23 @@ def predict(model: Model, X: Any) -> NDArray[np.float64]:
     frame = _frame_for(model, X)
     predictions = [np.empty(0)]
     for chunk in Rows(frame, find_fields(frame, model)).chunks():
-        for doubt in model.doubts(chunk.cells) if len(predictions) == 1 else ():
+        for doubt in model.doubts(chunk.rows) if len(predictions) == 1 else ():
             warnings.warn(f"{frame.name}: {doubt}", stacklevel=4)
-        predictions.append(model.predict(chunk.cells))
+        predictions.append(model.predict(chunk.rows))
     return np.concatenate(predictions)
 
 
 def _frame_for(model: Model, X: Any) -> Frame:
+    if width := model.training.get(sparse.WIDTH):
+        X = sparse.as_table(X, width)
+    elif sparse.is_sparse(X):
+        X = sparse.as_dense(X)
     return Frame(X, "X", version1.from_python if model.version == 1 else from_python)
 
 
 def _label(frame: Frame, y: Any) -> Column:
+    if y is None:
+        raise ValueError("fitting requires y to be passed, but the target y is None")
     if isinstance(y, str):
         position = frame.position(y)
         return Column(frame.columns[position], position=position)
@@ -69,10 +80,17 @@ def _label(frame: Frame, y: Any) -> Column:
     return Column(name if name and isinstance(name, str) else "y", position=frame.append(y, "y"))
 
 
-def _name_of(frame: Frame, column: str | int) -> str:
-    if isinstance(column, str):
-        return column
+def _weight(frame: Frame, given: Any) -> Column | None:
+    if given is None or isinstance(given, str):
+        return None if given is None else _label(frame, given)
+    weights = np.full(frame.rows, given) if isinstance(given, Real) else given
+    return Column("sample_weight", position=frame.append(weights, "sample_weight"))
+
+
+def _names_of(frame: Frame, kind: str, columns: Names) -> list[str]:
     count = len(frame.columns)
-    if isinstance(column, bool) or not isinstance(column, int | np.integer) or not 0 <= column < count:
-        raise ValueError(f"numeric must hold names, or positions in [0, {count - 1}], got {column!r}")
-    return frame.columns[column]
+    for column in (listed := [columns] if isinstance(columns, str) else list(columns)):
+        is_position = isinstance(column, int | np.integer) and not isinstance(column, bool) and 0 <= column < count
+        if not (is_position or isinstance(column, str)):
+            raise ValueError(f"{kind} must hold names, or positions in [0, {count - 1}], got {column!r}")
+    return [column if isinstance(column, str) else frame.columns[column] for column in listed]

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from mxbridge._checks import FilePath
 from mxbridge._jvm.classes import ModelBridge, ModelBridges
 from mxbridge._jvm.files import interruptible
 from mxbridge._jvm.lifecycle import release_with
+from mxbridge._models.encoded import Encoded
 from mxbridge._models.settings import Settings
 from mxbridge._tables.checkpoint import load_checkpoint
 from mxbridge.optimizers._optimizer import Optimizer, from_java
@@ -26,14 +27,48 @@ MISSING_KEY = 0
 
 @dataclass(frozen=True)
 class Field:
-    """A column of the model. A numeric one is standardised by its mean and standard deviation."""
+    """A column of the model, as Java's ``Field`` has it."""
 
     name: str
-    numeric: bool = False
-    mean: float = 0.0
-    stddev: float = 1.0
+    kind: str = "category"
+    """Or ``curve``, ``bag``, ``vector`` or, in a stored model, ``line``."""
     spelling: str = "TEXT"
     """The name of a ``Spelling`` in Java."""
+    details: Mapping[str, Any] = field(default_factory=dict)
+    """What else the model's file says of it, such as a curve's knots, and whether it was ``guessed``."""
+
+    @classmethod
+    def from_json(cls, node: Mapping[str, Any]) -> Field:
+        """Reads an entry of a model's ``fields``."""
+        details = {key: value for key, value in node.items() if key not in ("name", "kind", "spelling", "numeric")}
+        return Field(node["name"], node["kind"], node.get("spelling", "text").upper(), details)
+
+    @property
+    def numeric(self) -> bool:
+        """Whether its cell holds a number."""
+        return self.kind in ("curve", "line")
+
+    @property
+    def multi(self) -> bool:
+        """Whether its cell holds a count of entries."""
+        return self.kind in ("bag", "vector")
+
+
+@dataclass(frozen=True)
+class Label:
+    """What a model predicts, with its mean and deviation, and the mean weight of the rows."""
+
+    name: str
+    mean: float = 0.0
+    stddev: float = 1.0
+    weight: float = 1.0
+
+
+def fields_json(fields: Sequence[Field]) -> str:
+    """Fields as Java takes them."""
+    return json.dumps(
+        [{**each.details, "name": each.name, "kind": each.kind, "spelling": each.spelling} for each in fields]
+    )
 
 
 @contextmanager
@@ -53,11 +88,8 @@ class Model:
         self.close = release_with(self, java)
         described = self.describe()
         self.version: int = described["version"]
-        usual = "VERSION_1" if self.version == 1 else "TEXT"
-        self.fields = [
-            Field(field["name"], field["numeric"], spelling=field.get("spelling", usual).upper())
-            for field in described["fields"]
-        ]
+        self.fields = list(map(Field.from_json, described["fields"]))
+        """With the knots and scales that they had at the start."""
         self.factors: int = described["factors"]
         self.label: str = described["label"]["name"]
         self.classes: list[str] = described["label"]["classes"]
@@ -65,9 +97,9 @@ class Model:
         """How the model was trained. It is saved with the model, and Java does not read it."""
 
     @classmethod
-    def create(cls, fields: Sequence[Field], label: Field, classes: Sequence[str], settings: Settings) -> Model:
+    def create(cls, fields: Sequence[Field], label: Label, classes: Sequence[str], settings: Settings) -> Model:
         """An untrained model. It classifies if there are ``classes``, the negative one first."""
-        described = json.dumps([asdict(field) for field in fields])
+        described = fields_json(fields)
         return cls(ModelBridges().create(described, json.dumps(asdict(label)), list(classes), *settings.for_java()))
 
     @classmethod
@@ -96,32 +128,39 @@ class Model:
         """Whether batches may grow over a long stream."""
         return self._java.suits_large_batches()
 
-    def learn(self, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int) -> NDArray[np.float64]:
-        """Takes a step for each batch of the rows listed in ``order``.
+    def learn(self, rows: Encoded, order: NDArray[np.int64], batch_size: int, first_pass: bool) -> NDArray[np.float64]:
+        """Takes a step for each batch of the rows listed in ``order``, and returns their predictions before it.
 
-        Returns two rows: their predictions before their step, and their labels.
+        Only in a ``first_pass`` do rows count towards ``min_count``, and move knots.
         """
-        self._check(cells)
+        self._check(rows)
         order = np.ascontiguousarray(order, np.int64)
-        if len(order) and not 0 <= order.min() <= order.max() < len(cells):
-            raise ValueError(f"order must list rows in [0, {len(cells) - 1}]")
-        results = np.empty((2, len(order)))
-        self._java.learn(cells, order, len(order), batch_size, results)
-        return results
-
-    def predict(self, cells: NDArray[np.int64]) -> NDArray[np.float64]:
-        """The number, or the positive class's probability, for each row."""
-        self._check(cells)
-        predictions = np.empty(len(cells))
-        self._java.predict(cells, len(cells), predictions)
+        if len(order) and not 0 <= order.min() <= order.max() < len(rows):
+            raise ValueError(f"order must list rows in [0, {len(rows) - 1}]")
+        predictions = np.empty(len(order))
+        self._java.learn(*rows.buffers, order, len(order), batch_size, first_pass, predictions)
         return predictions
 
-    def doubts(self, cells: NDArray[np.int64]) -> list[str]:
+    def predict(self, rows: Encoded) -> NDArray[np.float64]:
+        """The number, or the positive class's probability, for each row."""
+        self._check(rows)
+        predictions = np.empty(len(rows))
+        self._java.predict(*rows.buffers, len(rows), predictions)
+        return predictions
+
+    def explain(self, rows: Encoded) -> NDArray[np.float64]:
+        """For each row, each field's contribution and then the base. They sum to its logit, or to its number."""
+        self._check(rows)
+        contributions = np.empty((len(rows), len(self.fields) + 1))
+        self._java.explain(*rows.buffers, len(rows), contributions)
+        return contributions
+
+    def doubts(self, rows: Encoded) -> list[str]:
         """A warning for each categorical field that has values in many of these rows, none of which training saw."""
         present = {
-            field.name: keys[keys != MISSING_KEY][:1000]
-            for field, keys in zip(self.fields, cells.T, strict=False)
-            if not field.numeric
+            each.name: keys[keys != MISSING_KEY][:1000]
+            for each, keys in zip(self.fields, rows.cells.T, strict=False)
+            if each.kind == "category"
         }
         return [
             f"{name!r} has no values that training saw: check its format"
@@ -129,6 +168,7 @@ class Model:
             if len(keys) >= 20 and not self._java.contains_any(keys.tolist())
         ]
 
-    def _check(self, cells: NDArray[np.int64]) -> None:
-        if cells.dtype != np.int64 or not cells.flags.c_contiguous or cells.shape[1:] != (len(self.fields) + 1,):
-            raise ValueError(f"rows must be contiguous int64 with {len(self.fields) + 1} cells, got {cells.shape}")
+    def _check(self, rows: Encoded) -> None:
+        cells, width = rows.cells, len(self.fields) + 2
+        if cells.dtype != np.int64 or not cells.flags.c_contiguous or cells.shape[1:] != (width,):
+            raise ValueError(f"rows must be contiguous int64 with {width} cells, got {cells.shape}")

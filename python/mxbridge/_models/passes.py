@@ -8,7 +8,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from mxbridge._models.model import Field, Model
+from mxbridge._jvm.classes import ModelBridges
+from mxbridge._models.encoded import Encoded
+from mxbridge._models.model import Field, Label, Model, fields_json
 from mxbridge._models.rows import Rows
 from mxbridge._models.settings import Settings
 
@@ -22,23 +24,27 @@ Report = Callable[[str, float, float | None], None]
 
 @dataclass(frozen=True)
 class ModelSpec:
-    """A model's columns, with the scaling that they start from."""
+    """A model's columns, with the knots and scales that they start from."""
 
     fields: Sequence[Field]
-    label: Field
+    label: Label
     classes: Sequence[str]
 
     @classmethod
-    def of(cls, rows: Rows, sample: NDArray[np.int64], *, whole: bool) -> ModelSpec:
+    def of(cls, rows: Rows, sample: Encoded, *, whole: bool) -> ModelSpec:
         """Measures the label and the numeric fields of ``sample``, which may be the ``whole`` of the rows."""
-        numbers, classes = sample.view(np.float64), rows.classes
-        fields = [
-            _scaled(column.name, numbers[:, at]) if column.numeric else column for at, column in enumerate(rows.fields)
-        ]
-        label = _scaled(rows.label.name if rows.label else "", numbers[:, -1])
-        if classes and not label.stddev:  # a sample of one class says nothing of their shares
+        fitted = ModelBridges().fitted(fields_json(rows.fields), *sample.buffers, len(sample))
+        fields, classes, weights = list(map(Field.from_json, fitted)), rows.classes, sample.weights
+        mean = float(np.average(sample.labels, weights=weights))
+        stddev = float(np.sqrt(np.average(np.square(sample.labels - mean), weights=weights)))
+        label = Label(
+            rows.label.name if rows.label else "", mean, stddev, 1 if weights is None else float(weights.mean())
+        )
+        if classes and not (
+            fewest := min(sample.labels.sum(), len(sample) - sample.labels.sum())
+        ):  # a sample of one class says nothing of their shares
             label = replace(label, mean=0.5)
-        elif classes and not whole and min(label.mean, 1 - label.mean) * len(sample) < _FEWEST_OF_A_CLASS:
+        elif classes and not whole and fewest < _FEWEST_OF_A_CLASS:
             label = replace(label, mean=min(max(label.mean, 0.05), 0.95))  # it may yet turn out to be common
         return cls(fields, label, classes)
 
@@ -53,15 +59,11 @@ def batch_size_for(rows: int, largest: int = 1024) -> int:
 
 
 def learn(
-    model: Model, cells: NDArray[np.int64], order: NDArray[np.int64], batch_size: int
-) -> Iterator[tuple[NDArray[np.float64], NDArray[np.float64]]]:
-    """Learns the rows in ``order``, a run at a time. Yields each run's predictions before learning, and its labels."""
-    batches = max(_WEIGHTS_IN_A_CALL // (batch_size * cells.shape[1] * (1 + model.factors)), 1)
+    model: Model, rows: Encoded, order: NDArray[np.int64], batch_size: int, *, first_pass: bool
+) -> Iterator[tuple[NDArray[np.float64], NDArray[np.int64]]]:
+    """Learns the rows in ``order``, a run at a time. Yields each run's predictions before learning, and its rows."""
+    values = rows.cells.shape[1] + (0 if rows.entries is None else len(rows.entries) // max(len(rows), 1))
+    batches = max(_WEIGHTS_IN_A_CALL // (batch_size * values * (1 + model.factors)), 1)
     for start in range(0, len(order), batches * batch_size):
-        predictions, labels = model.learn(cells, order[start : start + batches * batch_size], batch_size)
-        yield predictions, labels
-
-
-def _scaled(name: str, values: NDArray[np.float64]) -> Field:
-    present = values[~np.isnan(values)]
-    return Field(name, True, float(present.mean()), float(present.std())) if len(present) else Field(name, True)
+        run = order[start : start + batches * batch_size]
+        yield model.learn(rows, run, batch_size, first_pass), run

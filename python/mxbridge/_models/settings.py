@@ -21,7 +21,14 @@ OPTIMIZERS = (
     "gradient_descent_by_addr",
 )
 
-_WHOLE_RANGES = {"factors": (0, 1024), "seed": (0, 2**63 - 1), "epochs": (1, 10**6), "batch_size": (1, 65_536)}
+_WHOLE_RANGES = {
+    "factors": (0, 1024),
+    "seed": (0, 2**63 - 1),
+    "epochs": (1, 10**6),
+    "batch_size": (1, 65_536),
+    "min_count": (1, 2**31 - 1),
+    "max_rows": (2, 2**31 - 1),
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,8 @@ class Settings:
     epochs: int | None = None
     batch_size: int | None = None
     seed: int = 0
+    min_count: int | None = None
+    max_rows: int | None = None
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -48,7 +57,8 @@ class Settings:
 
     def for_java(self) -> tuple[str, object, object]:
         """The numbers as JSON, and the two optimizers. Java fills in its defaults."""
-        numbers = {name: getattr(self, name) for name in ("factors", "learning_rate", "l2", "factor_l2", "seed")}
+        names = ("factors", "learning_rate", "l2", "factor_l2", "seed", "min_count", "max_rows")
+        numbers = {name: getattr(self, name) for name in names}
         return json.dumps(numbers), _java_choice(self.optimizer), _java_choice(self.factor_optimizer)
 
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from mxbridge._models.metrics import Metrics, mean_loss
 from mxbridge._models.model import Model, preparing
 from mxbridge._models.passes import ModelSpec, Report, batch_size_for, learn
-from mxbridge._models.rows import Chunk, Rows, labels_of
+from mxbridge._models.rows import Chunk, Rows
 from mxbridge._models.settings import Settings
 from mxbridge._models.tuning import FEWEST_ROWS, Trial, Tuner
 
@@ -65,12 +65,12 @@ def train(
     with closing(rows.buffers()) as buffers:
         with preparing():
             first = next(buffers)
-        batch_size = settings.batch_size or batch_size_for(len(first.cells))
+        batch_size = settings.batch_size or batch_size_for(len(first.rows))
         small = first.last and not one_pass
-        spec = ModelSpec.of(rows, first.cells, whole=small)
+        spec = ModelSpec.of(rows, first.rows, whole=small)
         trial = None
-        if small and len(first.cells) >= FEWEST_ROWS and (validate or _is_undecided(settings)):
-            trial = Tuner(spec, first.cells, settings.seed, report).tune(settings, batch_size)
+        if small and len(first.rows) >= FEWEST_ROWS and (validate or _is_undecided(settings)):
+            trial = Tuner(spec, first.rows, settings.seed, report).tune(settings, batch_size)
         chosen = trial.settings if trial else settings
         epochs = 1 if one_pass else chosen.epochs or (_EPOCHS_FOR_FEW_ROWS if small else 1)
         model = spec.build(chosen)
@@ -102,17 +102,17 @@ def learn_more(model: Model, rows: Rows, settings: Settings) -> None:
     shuffler = np.random.default_rng([settings.seed, 3, model.describe()["step"]])
     with closing(rows.buffers()) as buffers:
         for chunk in buffers:
-            batch_size = settings.batch_size or batch_size_for(len(chunk.cells))
-            for _ in learn(model, chunk.cells, shuffler.permutation(len(chunk.cells)), batch_size):
+            batch_size = settings.batch_size or batch_size_for(len(chunk.rows))
+            for _ in learn(model, chunk.rows, shuffler.permutation(len(chunk.rows)), batch_size, first_pass=True):
                 pass
-            model.training["rows"] = model.training.get("rows", 0) + len(chunk.cells)
+            model.training["rows"] = model.training.get("rows", 0) + len(chunk.rows)
 
 
 def evaluate(model: Model, rows: Rows) -> Metrics:
     """Measures a model on labelled rows."""
     metrics = Metrics(binary=bool(model.classes))
     for chunk in rows.chunks():
-        metrics.add(model.predict(chunk.cells), labels_of(chunk.cells))
+        metrics.add(model.predict(chunk.rows), chunk.rows.labels)
     return metrics
 
 
@@ -124,10 +124,11 @@ def _make_pass(run: Run, chunks: Iterable[Chunk], epoch: int, shuffler: np.rando
     before = 0.0
     for chunk in chunks:
         run.batch_size = max(run.batch_size, batch_size_for(8 * run.first_pass.rows, run.largest_batch))
-        order, done = shuffler.permutation(len(chunk.cells)), 0
+        order, done = shuffler.permutation(len(chunk.rows)), 0
         if not epoch:
-            run.looks_sorted |= _stands_out(labels_of(chunk.cells)[order[:_LABELS_COMPARED]], run.first_pass)
-        for predictions, labels in learn(run.model, chunk.cells, order, run.batch_size):
+            run.looks_sorted |= _stands_out(chunk.rows.labels[order[:_LABELS_COMPARED]], run.first_pass)
+        for predictions, learned in learn(run.model, chunk.rows, order, run.batch_size, first_pass=not epoch):
+            labels = chunk.rows.labels[learned]
             if not epoch:
                 run.first_pass.add(predictions, labels)
             _extend_curve(run, predictions, labels)

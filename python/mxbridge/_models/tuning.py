@@ -4,11 +4,10 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 
+from mxbridge._models.encoded import Encoded
 from mxbridge._models.metrics import Metrics, mean_loss
 from mxbridge._models.passes import ModelSpec, Report, learn
-from mxbridge._models.rows import labels_of
 from mxbridge._models.settings import Settings
 
 FEWEST_ROWS = 100
@@ -34,13 +33,13 @@ class Trial:
 class Tuner:
     """Holds out a tenth of the rows, or up to a fifth if that would be fewer than 1,000."""
 
-    def __init__(self, spec: ModelSpec, cells: NDArray[np.int64], seed: int, report: Report) -> None:
+    def __init__(self, spec: ModelSpec, rows: Encoded, seed: int, report: Report) -> None:
         self._spec = spec
-        self._cells = cells
+        self._rows = rows
         self._report = report
-        count = max(len(cells) // 10, min(len(cells) // 5, 1000))
-        held, self._kept = np.split(np.random.default_rng([seed, 1]).permutation(len(cells)), [count])
-        self._held = cells[held]
+        count = max(len(rows) // 10, min(len(rows) // 5, 1000))
+        held, self._kept = np.split(np.random.default_rng([seed, 1]).permutation(len(rows)), [count])
+        self._held = rows.take(held)
 
     def tune(self, settings: Settings, batch_size: int) -> Trial:
         """The best trial. The factors' penalty is lowered for as long as that helps."""
@@ -59,14 +58,14 @@ class Tuner:
 
     def _try(self, settings: Settings, batch_size: int, stage: str) -> Trial:
         binary = bool(self._spec.classes)
-        labels = labels_of(self._held)
+        labels = self._held.labels
         shuffler = np.random.default_rng([settings.seed, 2])
         limit = settings.epochs or _MOST_EPOCHS
         losses: list[float] = []
         best_epoch, best_predictions = 0, labels
         with closing(self._spec.build(settings)) as model:
             while len(losses) < limit and len(losses) - best_epoch < _PATIENCE:
-                for _ in learn(model, self._cells, shuffler.permutation(self._kept), batch_size):
+                for _ in learn(model, self._rows, shuffler.permutation(self._kept), batch_size, first_pass=not losses):
                     self._report(stage, len(losses) / limit, losses[-1] if losses else None)
                 predictions = model.predict(self._held)
                 losses.append(mean_loss(predictions, labels, binary=binary))

@@ -11,7 +11,7 @@ import numpy as np
 from mxbridge._data.objects import from_python
 from mxbridge._jvm.classes import PySparkModels
 from mxbridge._models.labels import Classes
-from mxbridge._models.model import Field
+from mxbridge._models.model import Field, Label
 from mxbridge.spark._columns import find_column, find_columns, find_features, listed, quoted
 
 # Spellings that differ can be one class, so more than two groups are fetched.
@@ -24,7 +24,7 @@ class Survey:
     """What an untrained model needs to know of its data."""
 
     fields: list[Field]
-    label: Field
+    label: Label
     classes: list[str]
     class_type: str | None
     rows: int
@@ -52,27 +52,31 @@ def survey(
     if not rows:
         raise ValueError("the data has no rows")
     spellings = entry.spellings(data._jdf, names)
-    fields = [measured.get(name, Field(name, spelling=each)) for name, each in zip(names, spellings, strict=True)]
+    lines = {
+        name: Field(name, "line", details={"center": each.mean, "scale": each.stddev})
+        for name, each in measured.items()
+    }
+    fields = [lines.get(name, Field(name, spelling=each)) for name, each in zip(names, spellings, strict=True)]
     if not classify:
         return Survey(fields, measured[label], [], None, rows)
     classes, positives = _count_classes(data, label)
-    return Survey(fields, Field(label, mean=positives / rows), classes.names, classes.kind, rows)
+    return Survey(fields, Label(label, mean=positives / rows), classes.names, classes.kind, rows)
 
 
-def _measure(entry: PySparkModels, data: Any, names: list[str]) -> tuple[int, dict[str, Field]]:
+def _measure(entry: PySparkModels, data: Any, names: list[str]) -> tuple[int, dict[str, Label]]:
     _require_type(data, names, _QUANTITY_TYPES, "numbers")
     rows, *moments = entry.moments(data._jdf, names)
     return rows, {name: _scaled(name, *moments[2 * at : 2 * at + 2]) for at, name in enumerate(names)}
 
 
-def _scaled(name: str, mean: float | None, stddev: float | None) -> Field:
+def _scaled(name: str, mean: float | None, stddev: float | None) -> Label:
     if mean is None or stddev is None:
         raise ValueError(f"the column {name!r} must hold numbers, and has none")
     if not (math.isfinite(mean) and math.isfinite(stddev)):
         raise ValueError(f"the column {name!r} must hold finite numbers, but its mean is {mean}")
     # Spark adds partitions up in any order. Rounding keeps that out of the model's bits.
     digits = 6 - math.ceil(math.log10(stddev or abs(mean) or 1))
-    return Field(name, numeric=True, mean=round(mean, digits), stddev=round(stddev, digits))
+    return Label(name, mean=round(mean, digits), stddev=round(stddev, digits))
 
 
 def _count_classes(data: Any, label: str) -> tuple[Classes, int]:

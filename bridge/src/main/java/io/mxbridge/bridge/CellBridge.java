@@ -8,27 +8,20 @@ import io.mxbridge.model.internal.cell.NumberReader;
 import io.mxbridge.model.internal.cell.Spelling;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.RowEncoder;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.stream.IntStream;
 
 /**
  * Reads the cells of columns that Python holds. Columns cross as {@code layouts}: the address of eight longs for each,
- * which are the components of a {@link Column}, its kind by ordinal.
+ * which are the components of a {@link Column}, its kind by ordinal. A column of lists is followed by that of its items.
  */
 public final class CellBridge {
     private static final int LONGS = 8;
 
     private CellBridge() {}
 
-    public static int sampleRows() {
-        return Spelling.SAMPLE_ROWS;
-    }
-
-    /** The spelling that suits each column's rows. */
-    public static String[] spellings(long layouts, int columns, int rows) {
-        return columns(layouts, columns).stream()
-                .map(column -> Spelling.suiting(column.values(rows).toList()).name())
-                .toArray(String[]::new);
+    public static FirstRows firstRows(String[] names) {
+        return new FirstRows(names);
     }
 
     /** The class of each row of one column, or null where the label is missing. */
@@ -60,9 +53,10 @@ public final class CellBridge {
     }
 
     /** The fields are JSON, as {@link ModelBridge#create} takes them. */
-    public static RowEncoder encoder(String fields, String label, String[] classes, char mark, boolean eitherMark) {
+    public static RowEncoder encoder(
+            String fields, String label, String weight, String[] classes, char mark, boolean eitherMark) {
         List<Field> parsed = ModelBridge.fields(fields);
-        return new RowEncoder(parsed, label, List.of(classes), new NumberReader(mark, eitherMark));
+        return new RowEncoder(parsed, label, weight, List.of(classes), new NumberReader(mark, eitherMark));
     }
 
     /** Returns null, or why a cell cannot be read. */
@@ -75,15 +69,22 @@ public final class CellBridge {
         }
     }
 
-    private static List<Column> columns(long layouts, int count) {
-        return IntStream.range(0, count)
-                .mapToObj(at -> column(layouts + (long) at * LONGS * Long.BYTES))
-                .toList();
+    static List<Column> columns(long layouts, int count) {
+        List<Column> columns = new ArrayList<>();
+        for (long at = layouts; columns.size() < count; at += LONGS * Long.BYTES) {
+            Column column = column(at);
+            columns.add(column);
+            at += column.items() == null ? 0 : LONGS * Long.BYTES;
+        }
+        return columns;
     }
 
     private static Column column(long layout) {
         long[] of = new long[LONGS];
         Memory.copy(layout, of);
-        return new Column(Column.Kind.values()[(int) of[0]], of[1], of[2], of[3], of[4], of[5], (int) of[6], of[7]);
+        Column.Kind kind = Column.Kind.values()[(int) of[0]];
+        return kind == Column.Kind.LIST
+                ? Column.ofLists(column(layout + LONGS * Long.BYTES), of[2], of[3], of[1])
+                : new Column(kind, of[1], of[2], of[3], of[4], of[5], (int) of[6], of[7]);
     }
 }

@@ -3,10 +3,11 @@ package io.mxbridge.bridge;
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.WorkspaceBlock;
+import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.BatchGatherer;
 import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.ModelSettings;
-import io.mxbridge.model.internal.cell.Spelling;
+import io.mxbridge.model.internal.schema.EncodedRows;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
 import io.mxbridge.model.internal.schema.Schema;
@@ -17,6 +18,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Function;
 import org.nd4j.shade.jackson.databind.JsonNode;
 
 /** The factorization machine, on rows that Python holds encoded as {@link Schema} describes. */
@@ -31,46 +33,47 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
     }
 
     /**
-     * An untrained model. The fields are a JSON list for {@link #fields}, and the label is one more such entry. Each
+     * An untrained model. The fields are a JSON list as a model's file has it. The label has a {@code name}, and a {@code mean}, {@code stddev} and mean {@code weight}. Each
      * optimizer is an {@link MxOptimizer}, a name or null.
      */
     public static ModelBridge create(
             String fields, String label, String[] classes, String numbers, Object optimizer, Object factorOptimizer) {
         JsonNode given = Json.read(numbers, JsonNode.class);
         ModelSettings settings = ModelSettings.withDefaults(
-                given.required("factors").asInt(),
-                optimizer,
-                factorOptimizer,
-                orNull(given.required("learning_rate")),
-                orNull(given.required("l2")),
-                orNull(given.required("factor_l2")),
-                given.required("seed").asLong());
+                        given.required("factors").asInt(),
+                        optimizer,
+                        factorOptimizer,
+                        orNull(given.required("learning_rate")),
+                        orNull(given.required("l2")),
+                        orNull(given.required("factor_l2")),
+                        given.required("seed").asLong())
+                .bounded(
+                        given.required("min_count").asInt(1),
+                        given.hasNonNull("max_rows") ? given.get("max_rows").asLong() : null);
         JsonNode node = Json.read(label, JsonNode.class);
         String name = node.required("name").asText();
         double mean = node.required("mean").asDouble();
         Label made = classes.length == 0
                 ? Label.numeric(name, mean, node.required("stddev").asDouble())
                 : Label.binary(name, classes[0], classes[1], mean);
-        return new ModelBridge(new ModelEngine(new Schema(fields(fields), made), settings));
+        return new ModelBridge(new ModelEngine(
+                new Schema(fields(fields), made.weighted(node.required("weight").asDouble())), settings));
     }
 
     public static ModelBridge takeOver(Checkpoint checkpoint, Path file) throws IOException {
         return new ModelBridge(ModelEngine.takeOver(checkpoint, file));
     }
 
-    /** Each entry has a {@code name}, {@code numeric}, {@code mean}, {@code stddev} and {@code spelling}. */
+    /** The same fields, with their curves and vectors measured on these rows. */
+    public static String fitted(String fields, long cells, long starts, long entries, int count) {
+        Schema schema = new Schema(fields(fields), Label.numeric("", 0, 1));
+        EncodedRows rows = new EncodedRows(schema.cells(), cells, starts, entries);
+        return schema.fitted(count, rows::row).toJson().get("fields").toString();
+    }
+
     static List<Field> fields(String json) {
         List<Field> fields = new ArrayList<>();
-        for (JsonNode node : Json.read(json, JsonNode.class)) {
-            String name = node.required("name").asText();
-            Field field = node.required("numeric").asBoolean()
-                    ? Field.numeric(
-                            name,
-                            node.required("mean").asDouble(),
-                            node.required("stddev").asDouble())
-                    : Field.categorical(name);
-            fields.add(field.spelt(Spelling.valueOf(node.required("spelling").asText())));
-        }
+        Json.read(json, JsonNode.class).forEach(node -> fields.add(Field.fromJson(node, Schema.VERSION)));
         return fields;
     }
 
@@ -88,7 +91,7 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
 
     /** See {@link ModelSettings#suitsLargeBatches}. */
     public boolean suitsLargeBatches() {
-        return engine.settings().suitsLargeBatches(engine.schema().fields().size());
+        return engine.settings().suitsLargeBatches(engine.schema().width());
     }
 
     /** The model's metadata as JSON, with its step, its size and the note that {@link #save} took. */
@@ -105,28 +108,44 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
         return Arrays.stream(keys).anyMatch(engine::contains);
     }
 
-    /** Takes a step for each batch of the rows listed in {@code order}. Writes their predictions, then their labels. */
-    public void learn(long cells, long order, int count, int batchSize, long out) {
+    /** Takes a step for each batch of the rows listed in {@code order}, and writes their predictions. */
+    public void learn(
+            long cells, long starts, long entries, long order, int count, int batchSize, boolean firstPass, long out) {
         double[] predictions = new double[Math.min(batchSize, count)];
-        BatchGatherer.Rows rows =
-                new BatchGatherer.Rows(cells, count, at -> Memory.getLong(order + (long) at * Long.BYTES));
+        BatchGatherer.Rows rows = new BatchGatherer.Rows(
+                encoded(cells, starts, entries), count, at -> Memory.getLong(order + (long) at * Long.BYTES));
         engine.gatherer().forEach(rows, batchSize, (batch, before) -> {
-            engine.learn(batch, predictions);
+            engine.learn(batch, predictions, firstPass);
             write(predictions, batch.size(), out, before);
-            write(batch.labels(), batch.size(), out, (long) count + before);
         });
     }
 
-    public void predict(long cells, int count, long out) {
-        int batchSize = Math.max(CELLS_SCORED_AT_ONCE / engine.schema().cells(), 1);
-        BatchGatherer gatherer = new BatchGatherer(engine.schema()); // its own, since scoring runs beside learning
-        BatchGatherer.Rows rows = new BatchGatherer.Rows(cells, count, at -> at);
-        gatherer.forEach(rows, batchSize, (batch, before) -> write(engine.predict(batch), batch.size(), out, before));
+    public void predict(long cells, long starts, long entries, int count, long out) {
+        score(encoded(cells, starts, entries), count, engine::predict, out);
+    }
+
+    /** See {@link ModelEngine#explain}. */
+    public void explain(long cells, long starts, long entries, int count, long out) {
+        score(encoded(cells, starts, entries), count, engine::explain, out);
     }
 
     @Override
     public void close() {
         engine.close();
+    }
+
+    private EncodedRows encoded(long cells, long starts, long entries) {
+        return new EncodedRows(engine.schema().cells(), cells, starts, entries);
+    }
+
+    private void score(EncodedRows rows, int count, Function<Batch, double[]> scorer, long out) {
+        int batchSize = Math.max(CELLS_SCORED_AT_ONCE / engine.schema().width(), 1);
+        // Its own, since scoring runs beside learning.
+        BatchGatherer gatherer = new BatchGatherer(engine.schema(), Long.MAX_VALUE);
+        gatherer.forEach(new BatchGatherer.Rows(rows, count, at -> at), batchSize, (batch, before) -> {
+            double[] scores = scorer.apply(batch);
+            write(scores, scores.length, out, (long) before * (scores.length / batch.size()));
+        });
     }
 
     private static void write(double[] predictions, int count, long out, long first) {

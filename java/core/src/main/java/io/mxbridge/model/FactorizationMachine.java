@@ -4,6 +4,7 @@ import io.mxbridge.internal.Internal;
 import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.ModelSettings;
+import io.mxbridge.model.internal.schema.Curve;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
 import io.mxbridge.model.internal.schema.Schema;
@@ -13,6 +14,7 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -26,7 +28,8 @@ import java.util.Map;
  * }</pre>
  *
  * <p>A row maps field names, in any case, to strings, numbers, booleans, UUIDs, or dates and times, and 42, 42.0 and
- * "42" are one value. A value that is absent, null, blank or NaN adds no feature, and neither does one that training never saw. Names that are not
+ * "42" are one value. A value that is absent, null, blank or NaN adds no feature, and neither does one that training never saw. A field
+ * of many values takes a collection, an array or separated text, and a sparse vector a map from indexes to numbers. Names that are not
  * fields are ignored. Any number of threads may use a model at once.
  */
 public final class FactorizationMachine implements AutoCloseable {
@@ -89,7 +92,23 @@ public final class FactorizationMachine implements AutoCloseable {
 
     /** Scores several rows, which is quicker than one at a time. */
     public double[] predict(List<? extends Map<String, ?>> rows) {
-        return engine.predict(encode(rows, Collections.nCopies(rows.size(), null)));
+        return engine.predict(encode(rows, null, null));
+    }
+
+    /**
+     * Says why a row has its score. A field gets its own weights' part, and half of every pair that it is in.
+     *
+     * @return each field's contribution by its name, and the base by the empty name. They sum to the predicted number, or
+     *     to the logit of the probability
+     */
+    public Map<String, Double> explain(Map<String, ?> row) {
+        double[] shares = engine.explain(Batch.of(engine.schema(), encode(List.of(row), null, null)));
+        List<String> names = fields();
+        Map<String, Double> named = new LinkedHashMap<>();
+        for (int at = 0; at < shares.length; at++) {
+            named.put(at < names.size() ? names.get(at) : "", shares[at]);
+        }
+        return named;
     }
 
     /**
@@ -99,10 +118,16 @@ public final class FactorizationMachine implements AutoCloseable {
      * @throws io.mxbridge.table.DivergenceException if the learning rate is too high
      */
     public void train(List<? extends Map<String, ?>> rows, List<?> labels) {
-        if (rows.size() != labels.size()) {
-            throw new IllegalArgumentException(rows.size() + " rows need as many labels, got " + labels.size());
-        }
-        engine.learn(Batch.of(engine.schema(), encode(rows, labels)), new double[rows.size()]);
+        learn(encode(rows, labels, null));
+    }
+
+    /**
+     * The same, with a weight of 0 or more for each row. Their mean should be of the order of 1.
+     *
+     * @throws IllegalArgumentException if a weight is negative or not finite
+     */
+    public void train(List<? extends Map<String, ?>> rows, List<?> labels, double[] weights) {
+        learn(encode(rows, labels, weights));
     }
 
     /** Writes the model with its optimizers' state. The file is replaced whole or not at all. */
@@ -116,16 +141,35 @@ public final class FactorizationMachine implements AutoCloseable {
         engine.close();
     }
 
-    private long[] encode(List<? extends Map<String, ?>> rows, List<?> labels) {
+    private void learn(List<long[]> rows) {
+        engine.learn(Batch.of(engine.schema(), rows), new double[rows.size()], true);
+    }
+
+    /** The labels and the weights may each be null. */
+    private List<long[]> encode(List<? extends Map<String, ?>> rows, List<?> labels, double[] weights) {
+        requireOneEach(rows, "labels", labels == null ? rows.size() : labels.size());
+        requireOneEach(rows, "weights", weights == null ? rows.size() : weights.length);
         Schema schema = engine.schema();
-        long[] cells = new long[Math.multiplyExact(rows.size(), schema.cells())];
-        Iterator<?> label = labels.iterator();
-        int at = 0;
+        Iterator<?> label = (labels == null ? Collections.nCopies(rows.size(), null) : labels).iterator();
+        List<long[]> encoded = new ArrayList<>(rows.size());
         for (Map<String, ?> row : rows) {
-            System.arraycopy(schema.encode(schema.valuesOf(row), label.next()), 0, cells, at, schema.cells());
-            at += schema.cells();
+            Object[] values = schema.valuesOf(row);
+            if (weights != null && !(weights[encoded.size()] >= 0 && Double.isFinite(weights[encoded.size()]))) {
+                throw new IllegalArgumentException("weights must be finite and 0 or more, but row " + encoded.size()
+                        + " has " + weights[encoded.size()]);
+            }
+            encoded.add(
+                    weights == null
+                            ? schema.encode(values, label.next())
+                            : schema.encode(values, label.next(), weights[encoded.size()]));
         }
-        return cells;
+        return encoded;
+    }
+
+    private static void requireOneEach(List<?> rows, String what, int count) {
+        if (rows.size() != count) {
+            throw new IllegalArgumentException(rows.size() + " rows need as many " + what + ", got " + count);
+        }
     }
 
     /** Builds a {@link FactorizationMachine}, with the defaults of {@code mxbridge train}. */
@@ -138,6 +182,8 @@ public final class FactorizationMachine implements AutoCloseable {
         private Double l2;
         private Double factorL2;
         private long seed;
+        private int minCount = 1;
+        private Long maxRows;
 
         private Builder() {}
 
@@ -161,9 +207,37 @@ public final class FactorizationMachine implements AutoCloseable {
             return this;
         }
 
-        /** Adds a field that is a quantity, standardised by this mean and deviation until its values stray. */
+        /** Adds a quantity whose effect is a straight line, standardised by this mean and deviation until its values stray. */
         public Builder numeric(String name, double mean, double stddev) {
-            fields.add(Field.numeric(name, mean, stddev));
+            fields.add(Field.line(name, mean, stddev));
+            return this;
+        }
+
+        /**
+         * Adds a quantity whose effect is a curve, as the numeric columns of {@code mxbridge train} have.
+         *
+         * @param sample some of its values, at whose quantiles the first knots go. Training adds knots where they lack
+         */
+        public Builder curve(String name, double... sample) {
+            fields.add(new Field.Quantity(name, Curve.of(sample), false));
+            return this;
+        }
+
+        /** Adds a field that has a set of values in each row: a collection, an array, or text with this separator. */
+        public Builder multi(String name, String separator) {
+            fields.add(new Field.Bag(name, separator));
+            return this;
+        }
+
+        /** Gives a key weights only once it has occurred in this many rows. The default is 1. */
+        public Builder minCount(int value) {
+            minCount = value;
+            return this;
+        }
+
+        /** Keeps at most this many keys, by evicting rare and stale ones. A batch must have fewer. */
+        public Builder maxRows(long value) {
+            maxRows = value;
             return this;
         }
 
@@ -208,8 +282,9 @@ public final class FactorizationMachine implements AutoCloseable {
             if (label == null) {
                 throw new IllegalArgumentException("a model needs a label: call binaryLabel or numericLabel");
             }
-            ModelSettings settings =
-                    ModelSettings.withDefaults(factors, optimizer, factorOptimizer, null, l2, factorL2, seed);
+            ModelSettings settings = ModelSettings.withDefaults(
+                            factors, optimizer, factorOptimizer, null, l2, factorL2, seed)
+                    .bounded(minCount, maxRows);
             return new FactorizationMachine(new ModelEngine(new Schema(fields, label), settings));
         }
     }

@@ -10,6 +10,7 @@ import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Arrays;
+import java.util.List;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -64,7 +65,7 @@ public final class SparkScoring {
         @Override
         public Double call(Row row) throws IOException {
             ModelEngine engine = model.get().engine();
-            return engine.predict(engine.schema().encode(FieldColumns.values(row, row.size()), null))[0];
+            return engine.predict(List.of(engine.schema().encode(FieldColumns.values(row, row.size()), null)))[0];
         }
     }
 }

@@ -1,14 +1,17 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.cell.NumberReader;
+import io.mxbridge.model.internal.schema.Curve;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Schema;
+import io.mxbridge.model.internal.schema.VectorScales;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 
 /**
- * Encoded rows, ready for the arithmetic: each distinct key is listed once, and each field of each row points into that
- * list. A batch knows no table, so it can be built wherever the data is.
- *
- * <p>It is laid out field by field. Fields share no keys, so each is de-duplicated alone, within the cache.
+ * Encoded rows, ready for the arithmetic: each distinct key is listed once, and the entries of each field's {@link Lane}s
+ * point into that list. A batch knows no table, so it can be built wherever the data is.
  */
 public final class Batch {
     /** Where {@link Schema#BIAS} and {@link Schema#MISSING} are among the keys of every batch. */
@@ -19,53 +22,57 @@ public final class Batch {
     /** Keeps a value finite in float32, however small its field's scale. */
     private static final double LARGEST_VALUE = 1e30;
 
-    /** By field and row: the position of the key. */
-    final int[][] positions;
-    /** By field and row: what the key's weights are multiplied by. Null for a categorical field, where it is 1. */
-    final float[][] values;
+    private static final int MOST_VALUES = 1 << 28;
 
+    final Lane[] lanes;
     final double[] labels;
-    /** The first {@link #distinct()} are in use. */
-    final long[] keys;
+    /** By row: how much it counts, where 1 is usual. */
+    final float[] weights;
 
+    /** By cell and row: what {@link #fill} reads. */
+    final long[][] columns;
+    /** The entries of the rows' bags, row after row, which {@link #fill} reads too. */
+    long[] entries = {};
+
+    private final DistinctKeys distinct = new DistinctKeys();
     private Schema schema;
-    private Field[] fields;
-    private long[][] columns;
-    /** An open-addressed index of positions in {@link #keys}. Those of earlier fields count as empty. */
-    private final int[] slots;
-
-    private int distinct;
+    private long[] spareKeys = {};
     private int size;
 
     /** Room for one batch after another. */
     Batch(Schema schema, int capacity) {
         this.schema = schema;
-        fields = schema.fields().toArray(Field[]::new);
-        if ((long) capacity * schema.cells() > 1 << 28) {
-            throw new IllegalArgumentException("a batch holds at most 2^28 values, got " + capacity + " rows of "
-                    + schema.cells() + ": use fewer rows");
+        List<Lane> all = new ArrayList<>();
+        for (int at = 0; at < schema.fields().size(); at++) {
+            Field field = schema.fields().get(at);
+            boolean unbounded = field instanceof Field.Line || field instanceof Field.Vector;
+            for (int lane = field instanceof Field.Quantity ? 3 : 1; lane > 0; lane--) {
+                requireWithinLimit((all.size() + 1L) * capacity, capacity);
+                all.add(new Lane(at, capacity, !(field instanceof Field.Category), unbounded));
+            }
         }
-        positions = new int[fields.length][capacity];
-        values = new float[fields.length][];
-        Arrays.setAll(values, field -> fields[field].numeric() ? new float[capacity] : null);
+        lanes = all.toArray(Lane[]::new);
         labels = new double[capacity];
-        keys = new long[capacity * fields.length + 2];
-        slots = new int[Integer.highestOneBit(capacity + 1) * 4];
+        weights = new float[capacity];
+        columns = new long[schema.cells()][capacity];
     }
 
-    /** Builds a batch from rows that {@link Schema#encode} made, laid end to end. */
-    public static Batch of(Schema schema, long[] cells) {
+    /** Builds a batch from rows that {@link Schema#encode} made. */
+    public static Batch of(Schema schema, List<long[]> rows) {
+        Batch batch = new Batch(schema, rows.size());
         int width = schema.cells();
-        if (cells.length % width != 0) {
-            throw new IllegalArgumentException("a row has " + width + " cells, got " + cells.length + " in all");
+        batch.reserveEntries(rows.stream().mapToLong(row -> row.length - width).sum());
+        int row = 0;
+        int used = 0;
+        for (long[] cells : rows) {
+            for (int cell = 0; cell < width; cell++) {
+                batch.columns[cell][row] = cells[cell];
+            }
+            System.arraycopy(cells, width, batch.entries, used, cells.length - width);
+            used += cells.length - width;
+            row++;
         }
-        int rows = cells.length / width;
-        long[][] columns = new long[width][rows];
-        for (int at = 0; at < cells.length; at++) {
-            columns[at % width][at / width] = cells[at];
-        }
-        Batch batch = new Batch(schema, rows);
-        batch.fill(columns, rows);
+        batch.fill(rows.size());
         return batch;
     }
 
@@ -76,7 +83,19 @@ public final class Batch {
 
     /** The distinct keys, those of the bias and of a missing value first. */
     public long[] keys() {
-        return Arrays.copyOf(keys, distinct);
+        return Arrays.copyOf(distinct.keys, distinct.count);
+    }
+
+    /** The number of rows in which each of the {@link #keys()} occurs. */
+    public int[] occurrences() {
+        int[] occurrences = new int[distinct.count];
+        for (Lane lane : lanes) {
+            for (int entry = 0; entry < lane.size; entry++) {
+                occurrences[lane.positions[entry]]++;
+            }
+        }
+        occurrences[BIAS] = size;
+        return occurrences;
     }
 
     /** The label of each row, in the first {@link #size()} places of the batch's own array. */
@@ -84,46 +103,59 @@ public final class Batch {
         return labels;
     }
 
-    int distinct() {
-        return distinct;
+    Schema schema() {
+        return schema;
     }
 
-    /** Replaces the contents with the first {@code rows} cells of each field's column and of the label's. */
-    void fill(long[][] columns, int rows) {
-        this.columns = columns;
-        Arrays.fill(slots, BIAS);
-        keys[BIAS] = Schema.BIAS;
-        keys[MISSING] = Schema.MISSING;
-        distinct = 2;
+    int distinct() {
+        return distinct.count;
+    }
+
+    /** The {@link #keys()}, in the first {@link #distinct()} places of the batch's own array. */
+    long[] keyArray() {
+        return distinct.keys;
+    }
+
+    /** Makes room for this many longs in {@link #entries}. */
+    void reserveEntries(long longs) {
+        requireWithinLimit(longs / 2, labels.length);
+        if (entries.length < longs) {
+            entries = new long[(int) (longs + longs / 4)];
+        }
+    }
+
+    /** Makes the first rows of the {@link #columns} the contents. */
+    void fill(int rows) {
         size = rows;
-        for (int field = 0; field < fields.length; field++) {
-            if (fields[field].numeric()) {
-                fillNumeric(field, columns[field]);
+        int[] nextEntry = schema.hasBags() ? entryStarts() : null;
+        int inBags = nextEntry == null ? 0 : nextEntry[rows] / 2;
+        int longest = Math.max(labels.length, inBags);
+        distinct.clear(labels.length * lanes.length + inBags, longest);
+        spareKeys = spareKeys.length < longest ? new long[longest] : spareKeys;
+        for (int at = 0; at < lanes.length; at++) {
+            Lane lane = lanes[at];
+            Field field = schema.fields().get(lane.field);
+            distinct.startField();
+            lane.size = rows;
+            if (field instanceof Field.Category) {
+                distinct.add(columns[lane.field], rows, lane.positions);
+            } else if (field instanceof Field.Line line) {
+                fillLine(line, lane);
+            } else if (field instanceof Field.Quantity quantity) {
+                fillKnots(quantity.curve(), lane, lanes[++at]);
+                fillOwnKeys(quantity.curve(), lanes[++at]);
             } else {
-                fillCategorical(positions[field], columns[field]);
+                fillBag(field instanceof Field.Vector vector ? vector.scales() : VectorScales.NONE, lane, nextEntry);
             }
         }
-        for (int row = 0; row < rows; row++) {
-            labels[row] = Double.longBitsToDouble(columns[fields.length][row]);
-        }
+        fillLabels();
     }
 
-    /** What a key's weights are multiplied by in one row. */
-    float value(int field, int row) {
-        return values[field] == null ? 1 : values[field][row];
-    }
-
-    /** The cells that a field, or the label, was filled from. */
-    long[] column(int cell) {
-        return columns[cell];
-    }
-
-    /** Standardises these rows, and those to come, by another schema's scales. */
+    /** Takes these rows, and those to come, by another schema's scales and knots. */
     void rescale(Schema scaled) {
         if (scaled != schema) {
             schema = scaled;
-            fields = scaled.fields().toArray(Field[]::new);
-            fill(columns, size);
+            fill(size);
         }
     }
 
@@ -135,48 +167,104 @@ public final class Batch {
         }
     }
 
-    private void fillCategorical(int[] out, long[] column) {
-        int mask = slots.length - 1;
-        int first = distinct;
-        int next = first;
+    private void fillLabels() {
+        int label = schema.fields().size();
         for (int row = 0; row < size; row++) {
-            long key = column[row];
-            if (key == Schema.MISSING) {
-                out[row] = MISSING;
-                continue;
-            }
-            keys[next] = key; // an empty slot leads here, so that new and repeated keys take one path
-            int slot = (int) key & mask; // keys are hashes already
-            int position = positionAt(slot, first, next);
-            while (keys[position] != key) {
-                slot = (slot + 1) & mask;
-                position = positionAt(slot, first, next);
-            }
-            slots[slot] = position;
-            out[row] = position;
-            next = Math.max(next, position + 1);
+            labels[row] = Double.longBitsToDouble(columns[label][row]);
+            double weight = Double.longBitsToDouble(columns[label + 1][row]);
+            weights[row] =
+                    Double.isNaN(weight) ? 1 : (float) (weight / schema.label().usualWeight());
         }
-        distinct = next;
     }
 
-    /** The position in a slot, or {@code next} if that is before {@code first}. A branch could not be predicted. */
-    private int positionAt(int slot, int first, int next) {
-        return first + Math.min((slots[slot] - first) & Integer.MAX_VALUE, next - first);
-    }
-
-    private void fillNumeric(int field, long[] column) {
-        Field scaling = fields[field];
-        boolean any = false;
+    private void fillLine(Field.Line line, Lane lane) {
+        int position = MISSING;
         for (int row = 0; row < size; row++) {
-            double number = Double.longBitsToDouble(column[row]);
+            double number = Double.longBitsToDouble(columns[lane.field][row]);
             boolean present = !Double.isNaN(number);
-            positions[field][row] = present ? distinct : MISSING;
-            double value = (number - scaling.center()) / scaling.scale();
-            values[field][row] = present ? (float) Math.max(-LARGEST_VALUE, Math.min(value, LARGEST_VALUE)) : 0;
-            any |= present;
+            if (present && position == MISSING) {
+                position = distinct.append(schema.fieldKey(lane.field));
+            }
+            lane.positions[row] = present ? position : MISSING;
+            lane.values[row] = present ? finite((number - line.center()) / line.scale()) : 0;
         }
-        if (any) {
-            keys[distinct++] = schema.numericKey(field);
+    }
+
+    private void fillKnots(Curve curve, Lane below, Lane above) {
+        int[] positions = new int[curve.knots().length];
+        above.size = size;
+        for (int row = 0; row < size; row++) {
+            double number = Double.longBitsToDouble(columns[below.field][row]);
+            boolean present = !Double.isNaN(number) && positions.length > 0;
+            int before = present ? curve.knotBefore(number) : -1;
+            float fraction = (float) curve.fraction(before, number);
+            // A number that is within rounding of a knot leaves the other alone.
+            boolean low = present && fraction < 1;
+            below.positions[row] = low ? knotPosition(curve, below.field, Math.max(before, 0), positions) : MISSING;
+            below.values[row] = low ? 1 - fraction : 0;
+            above.positions[row] = fraction > 0 ? knotPosition(curve, below.field, before + 1, positions) : MISSING;
+            above.values[row] = fraction;
+        }
+    }
+
+    private int knotPosition(Curve curve, int field, int knot, int[] positions) {
+        if (positions[knot] == 0) {
+            positions[knot] = distinct.append(curve.knotKey(schema.fieldKey(field), knot));
+        }
+        return positions[knot];
+    }
+
+    /** The keys of spikes, and of text. */
+    private void fillOwnKeys(Curve curve, Lane lane) {
+        long field = schema.fieldKey(lane.field);
+        lane.size = size;
+        for (int row = 0; row < size; row++) {
+            long cell = columns[lane.field][row];
+            boolean text = NumberReader.isText(cell);
+            spareKeys[row] = text ? Curve.textKey(field, cell) : curve.spikeKey(field, Double.longBitsToDouble(cell));
+            lane.values[row] = text ? 1 : Curve.SPIKE;
+        }
+        distinct.add(spareKeys, size, lane.positions);
+    }
+
+    private void fillBag(VectorScales scales, Lane lane, int[] nextEntry) {
+        long[] counts = columns[lane.field];
+        lane.reserve((int) Arrays.stream(counts, 0, size).sum());
+        lane.size = 0;
+        for (int row = 0; row < size; row++) {
+            for (long left = counts[row]; left > 0; left--) {
+                long key = entries[nextEntry[row]++];
+                spareKeys[lane.size] = key;
+                lane.rows[lane.size] = row;
+                lane.values[lane.size++] =
+                        finite(scales.scaled(key, Double.longBitsToDouble(entries[nextEntry[row]++])));
+            }
+        }
+        distinct.add(spareKeys, lane.size, lane.positions);
+    }
+
+    /** Where each row's entries start in {@link #entries}, and where the last row's end. */
+    private int[] entryStarts() {
+        int[] starts = new int[size + 1];
+        for (int field = 0; field < schema.fields().size(); field++) {
+            for (int row = 0; row < size && schema.fields().get(field).multi(); row++) {
+                starts[row + 1] += 2 * (int) columns[field][row];
+            }
+        }
+        for (int row = 0; row < size; row++) {
+            starts[row + 1] += starts[row];
+        }
+        return starts;
+    }
+
+    private static float finite(double value) {
+        return (float) Math.max(-LARGEST_VALUE, Math.min(value, LARGEST_VALUE));
+    }
+
+    private static void requireWithinLimit(long values, int rows) {
+        if (values > MOST_VALUES) {
+            throw new IllegalArgumentException(
+                    "a batch holds at most 2^28 values, and " + rows + " of these rows have more: use fewer rows");
         }
     }
 }

@@ -33,12 +33,12 @@ final class BatchStatistics {
      */
     static float[] measure(Batch batch, float[] weights, float[] slopes, double[] factorSums) {
         float[] values = new float[batch.distinct() * WIDTH];
-        for (int field = 0; field < batch.positions.length; field++) {
-            for (int row = 0; row < weights.length; row++) {
-                int at = batch.positions[field][row] * WIDTH;
-                float value = batch.value(field, row);
-                values[at] += weights[row] * value;
-                values[at + 1] += weights[row] * value * value;
+        for (Lane lane : batch.lanes) {
+            for (int entry = 0; entry < lane.size; entry++) {
+                int at = lane.positions[entry] * WIDTH;
+                float value = lane.value(entry);
+                values[at] += weights[lane.row(entry)] * value;
+                values[at + 1] += weights[lane.row(entry)] * value * value;
             }
         }
         int factors = factorSums.length / Math.max(weights.length, 1);
@@ -52,7 +52,7 @@ final class BatchStatistics {
                 squaredSums += weights[row] * factorSums[at] * factorSums[at];
             }
         }
-        int fields = batch.positions.length;
+        int fields = batch.schema().width();
         double overlap = fields <= StepLimiter.NARROW ? fields : overlap(batch, weights, slopes, values, rows);
         values[Batch.BIAS * WIDTH] = (float) rows;
         values[Batch.BIAS * WIDTH + 1] = (float) squaredSlopes;
@@ -104,9 +104,10 @@ final class BatchStatistics {
             mean += slope / rows;
         }
         double[] steps = new double[batch.distinct()];
-        for (int field = 0; field < batch.positions.length; field++) {
-            for (int row = 0; row < slopes.length; row++) {
-                steps[batch.positions[field][row]] += (slopes[row] - mean * weights[row]) * batch.value(field, row);
+        for (Lane lane : batch.lanes) {
+            for (int entry = 0; entry < lane.size; entry++) {
+                int row = lane.row(entry);
+                steps[lane.positions[entry]] += (slopes[row] - mean * weights[row]) * lane.value(entry);
             }
         }
         Arrays.fill(steps, 0, Batch.MISSING + 1, 0);
@@ -116,9 +117,9 @@ final class BatchStatistics {
             steps[key] = values[key * WIDTH + 1] > 0 ? steps[key] / Math.sqrt(values[key * WIDTH + 1]) : 0;
         }
         double[] moves = new double[slopes.length];
-        for (int field = 0; field < batch.positions.length; field++) {
-            for (int row = 0; row < moves.length; row++) {
-                moves[row] += steps[batch.positions[field][row]] * batch.value(field, row);
+        for (Lane lane : batch.lanes) {
+            for (int entry = 0; entry < lane.size; entry++) {
+                moves[lane.row(entry)] += steps[lane.positions[entry]] * lane.value(entry);
             }
         }
         double sum = 0;
@@ -127,7 +128,7 @@ final class BatchStatistics {
             sum += weights[row] * moves[row];
             squares += weights[row] * moves[row] * moves[row];
         }
-        int fields = batch.positions.length;
+        int fields = batch.schema().width();
         // One row, or rows that are alike, leave nothing but rounding errors to go by.
         boolean measurable = apart > 1e-9 * mean * mean * rows * fields;
         return measurable ? Math.min((squares - sum * sum / rows) / apart, fields) : fields;

@@ -45,7 +45,7 @@ public final class ModelEngine implements AutoCloseable {
 
     /** An untrained machine. */
     public ModelEngine(Schema schema, ModelSettings settings) {
-        this(schema, settings, emptyTables(settings, schema.fields().size()), new TrainingHistory(schema));
+        this(schema, settings, emptyTables(settings, schema.width()), new TrainingHistory(schema));
     }
 
     private ModelEngine(Schema schema, ModelSettings settings, List<EmbeddingTable> tables, TrainingHistory history) {
@@ -53,7 +53,7 @@ public final class ModelEngine implements AutoCloseable {
         this.settings = settings;
         this.tables = tables;
         group = new ModelTables(tables);
-        gatherer = new BatchGatherer(schema);
+        gatherer = new BatchGatherer(schema, settings.maxRows() == null ? Long.MAX_VALUE : settings.maxRows() / 2);
         this.history = history;
         limiter = new StepLimiter(schema, settings, tables);
         objective = new Objective(
@@ -158,11 +158,19 @@ public final class ModelEngine implements AutoCloseable {
         }
     }
 
-    /** Takes one step on a batch, and writes what each of its rows was predicted to be before it. */
-    public synchronized void learn(Batch batch, double[] predictions) {
+    /**
+     * Takes one step on a batch, and writes what each of its rows was predicted to be before it.
+     *
+     * @param firstPass false if the rows were learned before. They then count towards no key's admission, and move no knot
+     */
+    public synchronized void learn(Batch batch, double[] predictions, boolean firstPass) {
         batch.requireLabels();
         if (history != null) {
-            schema = history.observe(batch, schema);
+            Schema next = history.observe(batch, schema, firstPass);
+            if (next != schema) {
+                NewKnots.seed(schema, next, group, objective.width());
+            }
+            schema = next;
             objective = objective.withLabel(schema.label());
             batch.rescale(schema);
         }
@@ -171,22 +179,31 @@ public final class ModelEngine implements AutoCloseable {
             stepRows = new float[floats + floats / 8];
             stepGradients = new float[stepRows.length];
         }
-        try (ModelTables.Step step = group.begin(batch.keys, batch.distinct())) {
+        try (ModelTables.Step step = group.begin(batch.keyArray(), batch.distinct())) {
+            if (settings.minCount() > 1) {
+                int[] occurrences = firstPass ? batch.occurrences() : new int[batch.distinct()];
+                step.countAs(key -> occurrences[key]);
+            }
             step.read(true, stepRows);
-            finish(step, batch.keys, objective.sums(batch, stepRows, stepGradients, predictions), batch.size());
+            finish(step, batch.keyArray(), objective.sums(batch, stepRows, stepGradients, predictions), batch.size());
         }
     }
 
     /** The number, or the positive class's probability, for each encoded row. */
-    public double[] predict(long[] cells) {
-        return predict(Batch.of(schema, cells));
+    public double[] predict(List<long[]> rows) {
+        return predict(Batch.of(schema, rows));
     }
 
     /** The same for each row of a batch. */
     public double[] predict(Batch batch) {
         double[] predictions = new double[batch.size()];
-        objective.predict(batch, read(batch.keys, batch.distinct(), false), predictions);
+        objective.predict(batch, read(batch.keyArray(), batch.distinct(), false), predictions);
         return predictions;
+    }
+
+    /** For each row of a batch: each field's contribution and then the base, which sum to its logit or its number. */
+    public double[] explain(Batch batch) {
+        return Contributions.of(batch, read(batch.keyArray(), batch.distinct(), false), objective);
     }
 
     @Override
@@ -223,13 +240,13 @@ public final class ModelEngine implements AutoCloseable {
 
     private static List<EmbeddingTable> emptyTables(ModelSettings settings, int fields) {
         List<EmbeddingTable> tables = new ArrayList<>();
-        tables.add(EmbeddingTable.builder(1, settings.optimizer())
+        tables.add(bounded(EmbeddingTable.builder(1, settings.optimizer()), settings, 0)
                 .name(TABLE_NAMES.get(0))
                 .initializer(Initializer.zeros())
                 .paddingKeys(Schema.MISSING)
                 .build());
         if (settings.factors() > 0) {
-            tables.add(EmbeddingTable.builder(settings.factors(), settings.factorOptimizer())
+            tables.add(bounded(EmbeddingTable.builder(settings.factors(), settings.factorOptimizer()), settings, 1)
                     .name(TABLE_NAMES.get(1))
                     .initializer(Initializer.normal(0, settings.factorStddev(fields)))
                     .seed(settings.seed())
@@ -237,6 +254,12 @@ public final class ModelEngine implements AutoCloseable {
                     .build());
         }
         return List.copyOf(tables);
+    }
+
+    /** The bias has no factors. With one row less, their table fills when the other does. */
+    private static EmbeddingTable.Builder bounded(EmbeddingTable.Builder table, ModelSettings settings, int less) {
+        table.accessThreshold(settings.minCount());
+        return settings.maxRows() == null ? table : table.maxRows(settings.maxRows() - less);
     }
 
     private static ModelEngine restore(Checkpoint checkpoint) {
@@ -265,7 +288,9 @@ public final class ModelEngine implements AutoCloseable {
                 past != null
                         && model.path("open_factor_rate").asBoolean()
                         && ModelSettings.hasDefaultRate(
-                                tables.get(tables.size() - 1).optimizer()));
+                                tables.get(tables.size() - 1).optimizer()),
+                model.path("min_count").asInt(1),
+                model.hasNonNull("max_rows") ? model.get("max_rows").asLong() : null);
         TrainingHistory history =
                 past == null ? null : TrainingHistory.fromJson(Json.read(past, JsonNode.class), schema);
         ModelEngine machine = new ModelEngine(schema, settings, tables, history);

@@ -23,6 +23,8 @@ import org.nd4j.shade.jackson.databind.node.ObjectNode;
  *
  * @param openRate whether the user left the optimizer's rate open, so that a {@link StepLimiter} may shorten its steps
  * @param openFactorRate the same for the factors' optimizer
+ * @param minCount the rows in which a key must occur before it gets weights
+ * @param maxRows the most keys that have weights, or null for no limit
  */
 public record ModelSettings(
         int factors,
@@ -32,7 +34,9 @@ public record ModelSettings(
         double factorL2,
         long seed,
         boolean openRate,
-        boolean openFactorRate) {
+        boolean openFactorRate,
+        int minCount,
+        Long maxRows) {
     private static final double FIRST_SGD_RATE = 0.001;
     private static final List<String> NAMES = List.of(
             "ftrl",
@@ -49,6 +53,10 @@ public record ModelSettings(
         Ranges.closed("factors", factors, 0, 1024);
         Ranges.closed("l2", l2, 0, 10);
         Ranges.closed("factor_l2", factorL2, 0, 10);
+        Ranges.closed("min_count", minCount, 1, Integer.MAX_VALUE);
+        if (maxRows != null) {
+            Ranges.closed("max_rows", maxRows, 2, Integer.MAX_VALUE);
+        }
         Objects.requireNonNull(optimizer, "optimizer");
         Objects.requireNonNull(factorOptimizer, "factorOptimizer");
     }
@@ -74,7 +82,15 @@ public record ModelSettings(
                 Objects.requireNonNullElse(factorL2, 0.03),
                 seed,
                 rate == null && !(optimizer instanceof MxOptimizer),
-                rate == null && !(forFactors instanceof MxOptimizer));
+                rate == null && !(forFactors instanceof MxOptimizer),
+                1,
+                null);
+    }
+
+    /** The same settings with these bounds. */
+    public ModelSettings bounded(int count, Long rows) {
+        return new ModelSettings(
+                factors, optimizer, factorOptimizer, l2, factorL2, seed, openRate, openFactorRate, count, rows);
     }
 
     /** What the same choices meant before steps were limited, as older checkpoints of Spark runs have it. */
@@ -87,7 +103,9 @@ public record ModelSettings(
                 factorL2,
                 seed,
                 false,
-                false);
+                false,
+                minCount,
+                maxRows);
     }
 
     /**
@@ -132,7 +150,9 @@ public record ModelSettings(
                 .put("factor_l2", factorL2)
                 .put("seed", seed)
                 .put("open_rate", openRate)
-                .put("open_factor_rate", openFactorRate);
+                .put("open_factor_rate", openFactorRate)
+                .put("min_count", minCount)
+                .put("max_rows", maxRows);
     }
 
     private static MxOptimizer withoutLimits(MxOptimizer optimizer, boolean open) {

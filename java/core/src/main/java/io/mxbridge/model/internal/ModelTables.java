@@ -6,12 +6,14 @@ import io.mxbridge.internal.table.GroupEngine;
 import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.internal.table.batch.Feature;
 import io.mxbridge.internal.table.batch.JaggedBatch;
+import io.mxbridge.internal.table.batch.KeyBatch;
 import io.mxbridge.internal.table.step.Gradients;
 import io.mxbridge.table.DivergenceException;
 import io.mxbridge.table.EmbeddingTable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.IntToDoubleFunction;
+import java.util.function.IntUnaryOperator;
 
 /**
  * A machine's tables as a group. Each has one feature, which is the distinct keys of a batch, so the group's matrix has
@@ -57,6 +59,38 @@ final class ModelTables {
         /** The number of keys. */
         int count() {
             return count;
+        }
+
+        /** Has a training {@link #read} count each key this many times, rather than once. */
+        void countAs(IntUnaryOperator occurrences) {
+            for (int table = 0; table < tables.size(); table++) {
+                KeyBatch keys = batch.table(table).keys;
+                keys.link();
+                for (int key = 0; key < count; key++) {
+                    keys.addOccurrences(key, occurrences.applyAsInt(key) - 1);
+                }
+            }
+        }
+
+        /** Gives the keys these rows, whether or not they were admitted. */
+        void write(float[] rows) {
+            for (int table = 0, first = 0; table < tables.size(); table++) {
+                int dim = group.dim(table);
+                for (int at = 0; at < count * dim; at++) {
+                    Memory.putFloat(
+                            staged.address() + (long) at * Float.BYTES, rows[at / dim * width + first + at % dim]);
+                }
+                long[] columns = new long
+                        [1
+                                + tables.get(table)
+                                        .settings()
+                                        .optimizer()
+                                        .slotNames()
+                                        .size()];
+                columns[0] = staged.address();
+                tables.get(table).assign(batch.table(table).keys, columns);
+                first += dim;
+            }
         }
 
         /** Reads the rows. Training inserts the keys that are new, and otherwise they read as zeros. */

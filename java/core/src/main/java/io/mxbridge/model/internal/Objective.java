@@ -8,7 +8,8 @@ import java.util.Arrays;
  * The arithmetic of a factorization machine, as pure functions of a batch and the rows of its keys.
  *
  * <p>A row is {@code [w | v]}, and {@code output = bias + Σ w·x + ½·(|Σ v·x|² − Σ |v·x|²)}. A weight's penalty is
- * {@code ½·l2·w²} for each time that its key occurs, so the gradients of a batch are the sum of those of its parts.
+ * {@code ½·l2·w²} for each time that its key occurs, so the gradients of a batch are the sum of those of its parts. A
+ * row's weight multiplies its loss and its penalties.
  * Sums over fields are in double precision and then rounded, which keeps the order of the columns out of the result.
  *
  * @param robust whether a row counts for less when a value or its label is more than {@link ScaleTracker#FAR} deviations out
@@ -54,7 +55,7 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
     public double loss(Batch batch, double[] predictions) {
         double loss = 0;
         for (int row = 0; row < batch.size(); row++) {
-            loss += label.loss(predictions[row], batch.labels[row]);
+            loss += batch.weights[row] * label.loss(predictions[row], batch.labels[row]);
         }
         return loss;
     }
@@ -65,12 +66,12 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
 
     /** A row's pull on a weight grows with the square of its value, so beyond the limit it is divided by that. */
     private float[] rowWeights(Batch batch) {
-        float[] weights = new float[batch.size()];
-        Arrays.fill(weights, 1);
-        for (float[] values : batch.values) {
-            for (int row = 0; robust && values != null && row < weights.length; row++) {
-                if (Math.abs(values[row]) > ScaleTracker.FAR) {
-                    weights[row] *= (float) (ScaleTracker.FAR * ScaleTracker.FAR / values[row] / values[row]);
+        float[] weights = Arrays.copyOf(batch.weights, batch.size());
+        for (Lane lane : batch.lanes) {
+            for (int entry = 0; robust && lane.unbounded && entry < lane.size; entry++) {
+                float value = lane.values[entry];
+                if (Math.abs(value) > ScaleTracker.FAR) {
+                    weights[lane.row(entry)] *= (float) (ScaleTracker.FAR * ScaleTracker.FAR / value / value);
                 }
             }
         }
@@ -82,10 +83,10 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
         for (float slope : slopes) {
             gradients[Batch.BIAS] += slope;
         }
-        for (int field = 0; field < batch.positions.length; field++) {
-            addLinearGradients(batch.positions[field], batch.values[field], rows, slopes, gradients);
+        for (Lane lane : batch.lanes) {
+            addLinearGradients(lane, batch.weights, rows, slopes, gradients);
             if (factors > 0) {
-                addFactorGradients(batch.positions[field], batch.values[field], rows, slopes, sums, gradients);
+                addFactorGradients(lane, batch.weights, rows, slopes, sums, gradients);
             }
         }
         Arrays.fill(gradients, Batch.MISSING * width(), (Batch.MISSING + 1) * width(), 0);
@@ -95,10 +96,10 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
     double[] predict(Batch batch, float[] rows, double[] predictions) {
         double[] outputs = new double[batch.size()];
         double[] sums = new double[outputs.length * factors];
-        for (int field = 0; field < batch.positions.length; field++) {
-            addLinearTerms(batch.positions[field], batch.values[field], rows, outputs);
+        for (Lane lane : batch.lanes) {
+            addLinearTerms(lane, rows, outputs);
             if (factors > 0) {
-                addPairs(batch.positions[field], batch.values[field], rows, sums, outputs);
+                addPairs(lane, rows, sums, outputs);
             }
         }
         for (int row = 0; row < outputs.length; row++) {
@@ -107,17 +108,25 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
         return sums;
     }
 
-    private void addLinearTerms(int[] positions, float[] values, float[] rows, double[] outputs) {
-        for (int row = 0; row < outputs.length; row++) {
-            outputs[row] += (double) rows[positions[row] * width()] * value(values, row);
+    private void addLinearTerms(Lane lane, float[] rows, double[] outputs) {
+        int[] positions = lane.positions;
+        if (lane.values == null) { // the usual case, in half the instructions
+            for (int row = 0; row < outputs.length; row++) {
+                outputs[row] += rows[positions[row] * width()];
+            }
+            return;
+        }
+        for (int entry = 0; entry < lane.size; entry++) {
+            outputs[lane.row(entry)] += (double) rows[positions[entry] * width()] * lane.values[entry];
         }
     }
 
-    /** Each field against the sum of those before it: the same pairs as the formula's, with nothing large to cancel. */
-    private void addPairs(int[] positions, float[] values, float[] rows, double[] sums, double[] outputs) {
-        for (int row = 0; row < outputs.length; row++) {
-            int start = positions[row] * width() + 1;
-            double value = value(values, row);
+    /** Each entry against the sum of those before it: the same pairs as the formula's, with nothing large to cancel. */
+    private void addPairs(Lane lane, float[] rows, double[] sums, double[] outputs) {
+        for (int entry = 0; entry < lane.size; entry++) {
+            int row = lane.row(entry);
+            int start = lane.positions[entry] * width() + 1;
+            double value = lane.value(entry);
             double pairs = 0;
             for (int factor = 0; factor < factors; factor++) {
                 double term = rows[start + factor] * value;
@@ -128,36 +137,34 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
         }
     }
 
-    private void addLinearGradients(int[] positions, float[] values, float[] rows, float[] slopes, float[] gradients) {
-        if (values == null && l2 == 0) { // the usual case, in half the instructions
+    private void addLinearGradients(Lane lane, float[] weights, float[] rows, float[] slopes, float[] gradients) {
+        int[] positions = lane.positions;
+        if (lane.values == null && l2 == 0) { // the usual case, in half the instructions
             for (int row = 0; row < slopes.length; row++) {
                 gradients[positions[row] * width()] += slopes[row];
             }
             return;
         }
-        float decay = (float) l2;
-        for (int row = 0; row < slopes.length; row++) {
-            int at = positions[row] * width();
-            gradients[at] += slopes[row] * value(values, row) + decay * rows[at];
+        for (int entry = 0; entry < lane.size; entry++) {
+            int row = lane.row(entry);
+            int at = positions[entry] * width();
+            gradients[at] += slopes[row] * lane.value(entry) + (float) l2 * weights[row] * rows[at];
         }
     }
 
     private void addFactorGradients(
-            int[] positions, float[] values, float[] rows, float[] slopes, double[] sums, float[] gradients) {
-        float decay = (float) factorL2;
-        for (int row = 0; row < slopes.length; row++) {
-            int start = positions[row] * width() + 1;
-            float value = value(values, row);
+            Lane lane, float[] weights, float[] rows, float[] slopes, double[] sums, float[] gradients) {
+        for (int entry = 0; entry < lane.size; entry++) {
+            int row = lane.row(entry);
+            int start = lane.positions[entry] * width() + 1;
+            float value = lane.value(entry);
             float scaled = slopes[row] * value;
+            float decay = (float) factorL2 * weights[row];
             for (int factor = 0; factor < factors; factor++) {
                 float own = rows[start + factor];
                 float others = (float) (sums[row * factors + factor] - (double) own * value);
                 gradients[start + factor] += scaled * others + decay * own;
             }
         }
-    }
-
-    private static float value(float[] values, int row) {
-        return values == null ? 1 : values[row];
     }
 }

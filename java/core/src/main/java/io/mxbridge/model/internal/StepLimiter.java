@@ -53,13 +53,13 @@ final class StepLimiter {
 
     StepLimiter(Schema schema, ModelSettings settings, List<EmbeddingTable> tables) {
         this.tables = tables;
-        fields = schema.fields().size();
+        fields = schema.width();
         binary = schema.label().binary();
         width = 1 + settings.factors();
         List<Field> all = schema.fields();
-        numericKeys = IntStream.range(0, fields)
-                .filter(field -> all.get(field).numeric())
-                .mapToLong(schema::numericKey)
+        numericKeys = IntStream.range(0, all.size())
+                .filter(field -> all.get(field) instanceof Field.Line)
+                .mapToLong(schema::fieldKey)
                 .sorted()
                 .toArray();
         l2 = settings.l2();

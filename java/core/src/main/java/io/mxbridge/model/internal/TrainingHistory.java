@@ -1,10 +1,14 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.schema.Curve;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
 import io.mxbridge.model.internal.schema.Schema;
 import java.util.ArrayList;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import java.util.stream.IntStream;
 import org.nd4j.shade.jackson.databind.JsonNode;
 import org.nd4j.shade.jackson.databind.node.ArrayNode;
@@ -12,26 +16,31 @@ import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
 import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
 /**
- * What a model remembers of the rows that it has learned: their number, and a {@link ScaleTracker} of each numeric column.
+ * What a model remembers of the rows that it has learned: their number, a {@link KnotTracker} of each curve, and a
+ * {@link ScaleTracker} of each straight line and of a numeric label.
  *
  * <p>When a column gets a new scale its weights stay, as effects per standard deviation. Keeping their slopes instead
  * would carry what was learned from tiny values over to huge ones.
  */
 final class TrainingHistory {
-    /** The cells that hold quantities, which may end with the label's. */
-    private final int[] cells;
+    /** By cell. */
+    private final Map<Integer, ScaleTracker> scales = new TreeMap<>();
 
-    private final ScaleTracker[] trackers;
+    private final Map<Integer, KnotTracker> knots = new TreeMap<>();
     private long rows;
 
     TrainingHistory(Schema schema) {
         List<Field> fields = schema.fields();
-        cells = IntStream.range(0, schema.cells())
-                .filter(cell -> cell < fields.size()
-                        ? fields.get(cell).numeric()
-                        : !schema.label().binary())
-                .toArray();
-        trackers = IntStream.of(cells).mapToObj(cell -> new ScaleTracker()).toArray(ScaleTracker[]::new);
+        for (int cell = 0; cell < fields.size(); cell++) {
+            if (fields.get(cell) instanceof Field.Line) {
+                scales.put(cell, new ScaleTracker());
+            } else if (fields.get(cell) instanceof Field.Quantity quantity) {
+                knots.put(cell, new KnotTracker(quantity.curve()));
+            }
+        }
+        if (!schema.label().binary()) {
+            scales.put(fields.size(), new ScaleTracker());
+        }
     }
 
     long rows() {
@@ -42,44 +51,56 @@ final class TrainingHistory {
         rows += more;
     }
 
-    /** Returns the schema that fits a batch and those before it, which is nearly always the one given. */
-    Schema observe(Batch batch, Schema schema) {
-        if (cells.length == 0) {
+    /**
+     * Returns the schema that fits a batch and those before it, which is nearly always the one given.
+     *
+     * @param firstPass whether the rows are new. Others tell nothing more of where knots belong
+     */
+    Schema observe(Batch batch, Schema schema, boolean firstPass) {
+        if (scales.isEmpty() && (knots.isEmpty() || !firstPass)) {
             return schema;
         }
         List<Field> fields = new ArrayList<>(schema.fields());
         Label label = schema.label();
-        boolean changed = false;
-        for (int at = 0; at < cells.length; at++) {
-            Field field = cells[at] < fields.size() ? fields.get(cells[at]) : null;
-            Moments fit = field == null
-                    ? trackers[at].observe(batch.column(cells[at]), batch.size(), label.center(), label.scale())
-                    : trackers[at].observe(batch.column(cells[at]), batch.size(), field.center(), field.scale());
-            if (fit != null && field == null) {
-                label = Label.numeric(label.name(), fit.mean(), fit.stddev());
-            } else if (fit != null) {
-                fields.set(cells[at], Field.numeric(field.name(), fit.mean(), fit.stddev()));
+        for (Map.Entry<Integer, ScaleTracker> tracked : scales.entrySet()) {
+            int cell = tracked.getKey();
+            long[] column = batch.columns[cell];
+            if (cell == fields.size()) {
+                Moments fit = tracked.getValue().observe(column, batch.size(), label.center(), label.scale());
+                label = fit == null ? label : label.scaled(fit.mean(), fit.stddev());
+            } else if (fields.get(cell) instanceof Field.Line line) {
+                Moments fit = tracked.getValue().observe(column, batch.size(), line.center(), line.scale());
+                fields.set(cell, fit == null ? line : Field.line(line.name(), fit.mean(), fit.stddev()));
             }
-            changed |= fit != null;
         }
-        return changed ? new Schema(fields, label) : schema;
+        knots.forEach((cell, tracker) -> {
+            if (firstPass && fields.get(cell) instanceof Field.Quantity quantity) {
+                Curve curve = tracker.observe(batch.columns[cell], batch.size(), quantity.curve(), rows);
+                fields.set(cell, quantity.with(curve));
+            }
+        });
+        return fields.equals(schema.fields()) && label == schema.label() ? schema : new Schema(fields, label);
     }
 
     ObjectNode toJson() {
         ObjectNode node = JsonNodeFactory.instance.objectNode().put("rows", rows);
-        ArrayNode list = node.putArray("gauges");
-        for (ScaleTracker tracker : trackers) {
-            tracker.addTo(list);
-        }
+        ArrayNode gauges = node.putArray("gauges");
+        scales.values().forEach(tracker -> tracker.addTo(gauges));
+        ArrayNode gaps = node.putArray("gaps");
+        knots.values().forEach(tracker -> tracker.addTo(gaps));
         return node;
     }
 
     static TrainingHistory fromJson(JsonNode node, Schema schema) {
         TrainingHistory history = new TrainingHistory(schema);
         history.rows = node.required("rows").asLong();
-        for (int at = 0; at < history.trackers.length; at++) {
-            history.trackers[at] = ScaleTracker.fromJson(node.required("gauges").required(at));
-        }
+        Iterator<Integer> gauge = IntStream.range(0, history.scales.size()).iterator();
+        history.scales.replaceAll(
+                (cell, fresh) -> ScaleTracker.fromJson(node.required("gauges").required(gauge.next())));
+        Iterator<Integer> gaps = IntStream.range(0, history.knots.size()).iterator();
+        history.knots.replaceAll((cell, fresh) -> KnotTracker.fromJson(
+                node.required("gaps").required(gaps.next()),
+                ((Field.Quantity) schema.fields().get(cell)).curve()));
         return history;
     }
 }

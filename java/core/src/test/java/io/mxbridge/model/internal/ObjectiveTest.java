@@ -24,13 +24,13 @@ class ObjectiveTest {
     private static final double L2 = 0.05;
     private static final double FACTOR_L2 = 0.2;
     private static final List<Field> FIELDS =
-            List.of(Field.categorical("user"), Field.numeric("price", 10, 4), Field.categorical("city"));
+            List.of(Field.categorical("user"), Field.line("price", 10, 4), Field.categorical("city"));
 
     @ParameterizedTest
     @CsvSource({"true,0,0", "true,0,0.05", "true,3,0.05", "false,0,0.05", "false,3,0", "false,3,0.05"})
     void gradientsAreTheSlopesOfTheLossWrittenPairByPair(boolean binary, int factors, double l2) {
         Schema schema = schema(binary);
-        long[] cells = rows(schema, 40);
+        List<long[]> cells = rows(schema, 40);
         Batch batch = Batch.of(schema, cells);
         long[] keys = batch.keys();
         int width = 1 + factors;
@@ -62,18 +62,18 @@ class ObjectiveTest {
     @Test
     void gradientsComputedInPartsAndAppliedOnceTrainAsOneProcessDoes() {
         Schema schema = schema(true);
-        long[] cells = rows(schema, 40);
+        List<long[]> cells = rows(schema, 40);
         ModelSettings settings = ModelSettings.withDefaults(3, null, null, null, L2, FACTOR_L2, 7);
         try (ModelEngine whole = new ModelEngine(schema, settings);
                 ModelEngine driver = new ModelEngine(schema, settings)) {
             for (int step = 0; step < 5; step++) {
-                whole.learn(Batch.of(schema, cells), new double[40]);
+                whole.learn(Batch.of(schema, cells), new double[40], true);
                 long[] keys = Batch.of(schema, cells).keys();
                 List<Long> order = Arrays.stream(keys).boxed().toList();
                 float[] sums = new float[keys.length * 4];
                 float[] statistics = new float[keys.length * 2];
-                for (int from = 0; from < cells.length; from += cells.length / 4) {
-                    Batch part = Batch.of(schema, Arrays.copyOfRange(cells, from, from + cells.length / 4));
+                for (int from = 0; from < 40; from += 10) {
+                    Batch part = Batch.of(schema, cells.subList(from, from + 10));
                     float[] gradients = new float[part.keys().length * 4];
                     BatchSums some = driver.objective().sums(part, driver.rows(part.keys()), gradients, new double[10]);
                     for (int at = 0; at < some.statistics().length; at++) {
@@ -92,10 +92,11 @@ class ObjectiveTest {
 
     @Test
     void aKeyThatTwoFieldsShareByCollisionGetsOneRow(@TempDir Path folder) throws IOException {
-        long[] cells = {77, Double.doubleToLongBits(Double.NaN), 77, Double.doubleToLongBits(1)};
+        long none = Double.doubleToLongBits(Double.NaN);
+        List<long[]> cells = List.of(new long[] {77, none, 77, Double.doubleToLongBits(1), none});
         try (ModelEngine machine =
                 new ModelEngine(schema(true), ModelSettings.withDefaults(2, null, null, null, null, null, 0))) {
-            machine.learn(Batch.of(machine.schema(), cells), new double[1]);
+            machine.learn(Batch.of(machine.schema(), cells), new double[1], true);
             machine.save(folder.resolve("model"));
         }
         try (ModelEngine loaded = ModelEngine.load(folder.resolve("model"))) {
@@ -108,22 +109,22 @@ class ObjectiveTest {
         return new Schema(FIELDS, binary ? Label.binary("y", "0", "1", 0.25) : Label.numeric("y", 3, 2));
     }
 
-    private static long[] rows(Schema schema, int count) {
+    private static List<long[]> rows(Schema schema, int count) {
         Random random = new Random(0);
         return IntStream.range(0, count)
                 .mapToObj(row -> new Object[] {
                     random.nextInt(5), row % 7 == 0 ? null : 20 * random.nextDouble(), row % 5 == 0 ? "" : row % 3
                 })
-                .flatMapToLong(values -> Arrays.stream(schema.encode(values, random.nextInt(2))))
-                .toArray();
+                .map(values -> schema.encode(values, random.nextInt(2)))
+                .toList();
     }
 
     /** Rendle's definition, with a term for every pair of features. */
-    private static double loss(Schema schema, long[] cells, Map<Long, double[]> weights, double l2) {
+    private static double loss(Schema schema, List<long[]> rows, Map<Long, double[]> weights, double l2) {
         double loss = 0;
-        for (int start = 0; start < cells.length; start += 4) {
-            double price = (Double.longBitsToDouble(cells[start + 1]) - 10) / 4;
-            long[] keys = {cells[start], Double.isNaN(price) ? Schema.MISSING : schema.numericKey(1), cells[start + 2]};
+        for (long[] cells : rows) {
+            double price = (Double.longBitsToDouble(cells[1]) - 10) / 4;
+            long[] keys = {cells[0], Double.isNaN(price) ? Schema.MISSING : schema.fieldKey(1), cells[2]};
             double[] values = {1, price, 1};
             double output = weights.get(Schema.BIAS)[0];
             List<Integer> earlier = new ArrayList<>();
@@ -142,7 +143,7 @@ class ObjectiveTest {
                 }
                 earlier.add(field);
             }
-            double label = Double.longBitsToDouble(cells[start + 3]);
+            double label = Double.longBitsToDouble(cells[3]);
             loss += schema.label().binary()
                     ? Math.log1p(Math.exp((1 - 2 * label) * (output + Math.log(1.0 / 3))))
                     : Math.pow(output - (label - 3) / 2, 2) / 2;

@@ -42,13 +42,17 @@ public final class KeyReader implements Serializable {
         }
     }
 
-    /** The one key of a numeric field: that of the empty text, which no categorical value has. */
-    public long numericKey() {
+    /** The field's own key: that of the empty text, which no value has. */
+    public long fieldKey() {
         return hasher.hash("");
     }
 
     /** Writes the key of each row in {@code [from, to)} at {@code out + row·stride}. */
     public void write(Column column, int from, int to, Memo memo, long out, long stride) {
+        if (column.kind() == Column.Kind.LIST) {
+            throw new CellException(
+                    from, "column " + Spelling.quoted(name) + " holds lists, where the model takes one value");
+        }
         boolean text = column.kind() == Column.Kind.TEXT && spelling != Spelling.NUMBER;
         for (int row = from; row < to; row++) {
             long key = MISSING;

@@ -4,7 +4,9 @@ import static io.mxbridge.model.internal.cell.Spelling.quoted;
 
 import io.mxbridge.internal.memory.Memory;
 import java.text.Normalizer;
+import java.util.Collection;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -16,6 +18,9 @@ import java.util.stream.DoubleStream;
 /**
  * Reads the values of numeric fields and labels, over one pass of a source. Text may have a decimal point or a decimal
  * comma, and the first number that only one of them explains settles it for the rest.
+ *
+ * <p>A field that was only guessed to be numeric refuses nothing. What is no number becomes a NaN whose spare bits are
+ * those of its key.
  */
 public final class NumberReader {
     private static final double LARGEST = 1e30;
@@ -23,6 +28,7 @@ public final class NumberReader {
     private static final Map<Character, Pattern> FORMS = Map.of('.', form('.', ','), ',', form(',', '.'));
     private static final Pattern CURRENCY = Pattern.compile("^([+\\-−]?)(\\p{Sc}) ?| ?(\\p{Sc})$");
     private static final Pattern UNIT_IN_NAME = Pattern.compile("[_ (\\[]([\\p{L}°%]{1,8})[)\\]]?$");
+    private static final Pattern PADDED = Pattern.compile(" *0\\d[\\d.]* *");
     private static final Pattern NOT_DIGITS = Pattern.compile("[.,' ’]");
     /** With no more digits than this, they and their power of ten are exact doubles, and so is the quotient rounded. */
     private static final int EXACT_DIGITS = 15;
@@ -30,16 +36,54 @@ public final class NumberReader {
     private static final double[] POWERS_OF_TEN =
             DoubleStream.iterate(1, power -> 10 * power).limit(EXACT_DIGITS + 1).toArray();
 
+    private static final long TEXT = 0x7FFCL << 48;
+    private static final int TEXT_BITS = 50;
+
     private final boolean eitherMark;
+    /** Null if text that is no number is refused. */
+    private final KeyReader textKeys;
+
     private final Map<String, String> currencies = new HashMap<>();
     private char mark;
     private boolean settled;
 
     /** Reads with this decimal mark or, if {@code eitherMark}, with this one only where no number tells. */
     public NumberReader(char mark, boolean eitherMark) {
+        this(mark, eitherMark, null);
+    }
+
+    private NumberReader(char mark, boolean eitherMark, KeyReader textKeys) {
         this.mark = mark;
         this.eitherMark = eitherMark;
+        this.textKeys = textKeys;
         settled = !eitherMark;
+    }
+
+    /** A reader for one guessed field, which settles a decimal mark of its own. */
+    public NumberReader orText(KeyReader keys) {
+        return new NumberReader(mark, eitherMark, keys);
+    }
+
+    /** Whether a guessed field's cell holds text. */
+    public static boolean isText(long cell) {
+        return cell >>> TEXT_BITS == TEXT >>> TEXT_BITS;
+    }
+
+    /** Returns the cell of one value of a guessed field. */
+    public static long readOrText(String name, Object value, KeyReader keys) {
+        try {
+            return Double.doubleToLongBits(read(name, value));
+        } catch (IllegalArgumentException noNumber) {
+            return textCell(keys.key(value));
+        }
+    }
+
+    /**
+     * Whether a column is one of fractional numbers: most of these values are numbers, and not all of those are whole.
+     * Where both 1.1 and 1.10 occur they are versions, and where 007 does they are codes.
+     */
+    public boolean areFractional(String name, Collection<?> sample) {
+        return areFractional(name, sample, mark) || (eitherMark && areFractional(name, sample, other(mark)));
     }
 
     /** Returns one value as a number, or NaN if it is missing. Text has a decimal point. */
@@ -79,7 +123,7 @@ public final class NumberReader {
                 }
             }
         }
-        if (!settled && doubt != null) {
+        if (!settled && doubt != null && textKeys == null) {
             throw doubt;
         }
         settled |= usualMark;
@@ -88,13 +132,27 @@ public final class NumberReader {
     /** Writes the number of each row in {@code [from, to)}, or NaN, at {@code out + row·stride}. */
     public void write(String name, Column column, int from, int to, long out, long stride) {
         for (int row = from; row < to; row++) {
-            double number = column.kind() == Column.Kind.DOUBLES ? column.doubleAt(row) : number(name, column, row);
-            if (Math.abs(number) > LARGEST) {
-                String shown = Double.isFinite(number) ? Double.toString(number) : NumberText.ofFloat(number);
-                throw new CellException(row, shown + " in column " + quoted(name) + " is beyond the limit of ±1e+30");
+            long cell;
+            try {
+                boolean typed = column.kind() == Column.Kind.DOUBLES;
+                cell = Double.doubleToLongBits(
+                        withinLimit(name, typed ? column.doubleAt(row) : number(name, column, row)));
+            } catch (IllegalArgumentException refusal) {
+                if (textKeys == null || column.kind() == Column.Kind.LIST) {
+                    throw new CellException(row, refusal.getMessage());
+                }
+                cell = textCell(textKeys.key(column.value(row)));
             }
-            Memory.putDouble(out + row * stride, number);
+            Memory.putLong(out + row * stride, cell);
         }
+    }
+
+    static double withinLimit(String name, double number) {
+        if (Math.abs(number) > LARGEST) {
+            String shown = Double.isFinite(number) ? Double.toString(number) : NumberText.ofFloat(number);
+            throw new IllegalArgumentException(shown + " in column " + quoted(name) + " is beyond the limit of ±1e+30");
+        }
+        return number;
     }
 
     /** Whether this is how programs write a missing number. */
@@ -102,8 +160,45 @@ public final class NumberReader {
         return MISSING.contains(text.toLowerCase(Locale.ROOT));
     }
 
+    private static long textCell(long key) {
+        return TEXT | key >>> (Long.SIZE - TEXT_BITS);
+    }
+
+    private static boolean areFractional(String name, Collection<?> sample, char mark) {
+        if (sample.stream().noneMatch(NumberReader::mayBeFractional)) { // most columns, and parsing them all is slow
+            return false;
+        }
+        Set<Object> distinct = new HashSet<>(sample);
+        int numbersOverText = 0;
+        boolean fractional = false;
+        for (Object value : sample) {
+            if (value instanceof String text && PADDED.matcher(text).matches()) {
+                return false;
+            }
+            Double number =
+                    value instanceof String || value instanceof Number ? parse(withoutUnit(name, value), mark) : null;
+            numbersOverText += number == null ? (value == null ? 0 : -1) : number.isNaN() ? 0 : 1;
+            if (number != null && Math.abs(number % 1) > 0) {
+                fractional = true;
+                if (value instanceof String text && distinct.contains(text + "0")) {
+                    return false;
+                }
+            }
+        }
+        return fractional && numbersOverText > 0;
+    }
+
+    private static boolean mayBeFractional(Object value) {
+        return value instanceof String text
+                ? text.chars().anyMatch(each -> each == '.' || each == ',' || each == '-' || each > Byte.MAX_VALUE)
+                : value instanceof Number;
+    }
+
     /** Reads digits with one mark where they lie, and leaves all else to {@link #parse}. */
     private double number(String name, Column column, int row) {
+        if (column.kind() == Column.Kind.LIST) {
+            throw new CellException(row, "column " + quoted(name) + " holds lists, where the model takes one number");
+        }
         if (column.isNull(row)) {
             return Double.NaN;
         }

@@ -9,8 +9,10 @@ import java.util.List;
  * learning rate suits labels of any unit.
  *
  * @param classes the negative and the positive class, or nothing if the label is a number
+ * @param usualWeight what the rows' weights are divided by, so that one learning rate suits weights of any unit too
  */
-public record Label(String name, List<String> classes, double center, double scale) implements Serializable {
+public record Label(String name, List<String> classes, double center, double scale, double usualWeight)
+        implements Serializable {
     private static final double RAREST = 1e-4;
 
     public Label {
@@ -22,6 +24,9 @@ public record Label(String name, List<String> classes, double center, double sca
             throw new IllegalArgumentException("a classifier needs two different classes, got " + classes);
         }
         Scales.checkScaling(name, center, scale);
+        if (!(usualWeight > 0 && Double.isFinite(usualWeight))) {
+            throw new IllegalArgumentException("the mean weight must be positive, got " + usualWeight);
+        }
     }
 
     /** A label for logistic loss, of which about {@code positiveShare} of the rows are positive. */
@@ -30,12 +35,22 @@ public record Label(String name, List<String> classes, double center, double sca
             throw new IllegalArgumentException("the share of positive rows must be in [0, 1], got " + positiveShare);
         }
         double share = Math.min(Math.max(positiveShare, RAREST), 1 - RAREST);
-        return new Label(name, List.of(negative, positive), StrictMath.log(share / (1 - share)), 1);
+        return new Label(name, List.of(negative, positive), StrictMath.log(share / (1 - share)), 1, 1);
     }
 
     /** A label for squared loss. */
     public static Label numeric(String name, double mean, double stddev) {
-        return new Label(name, List.of(), mean, Scales.scaleFor(mean, stddev));
+        return new Label(name, List.of(), mean, Scales.scaleFor(mean, stddev), 1);
+    }
+
+    /** The same numeric label with another scale. */
+    public Label scaled(double mean, double stddev) {
+        return numeric(name, mean, stddev).weighted(usualWeight);
+    }
+
+    /** The same label for rows of this mean weight. */
+    public Label weighted(double mean) {
+        return new Label(name, classes, center, scale, mean);
     }
 
     /** Whether the loss is logistic. */

@@ -1,26 +1,31 @@
 package io.mxbridge.model.internal.schema;
 
 import io.mxbridge.internal.Ranges;
+import io.mxbridge.model.internal.cell.BagReader;
 import io.mxbridge.model.internal.cell.ClassReader;
 import io.mxbridge.model.internal.cell.KeyReader;
 import io.mxbridge.model.internal.cell.NumberReader;
 import io.mxbridge.model.internal.cell.Spelling;
+import io.mxbridge.model.internal.cell.WeightReader;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.Stream;
+import org.nd4j.shade.guava.primitives.Longs;
 import org.nd4j.shade.jackson.databind.JsonNode;
-import org.nd4j.shade.jackson.databind.node.ArrayNode;
 import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
 import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
 /**
  * A model's fields and label, and how raw values become an encoded row.
  *
- * <p>An encoded row is a {@code long} cell for each field and then one for the label. A categorical field's cell is its
- * key. A numeric field's, and the label's, holds the bits of a {@code double}, which is NaN if the value is missing.
+ * <p>An encoded row is a {@code long} cell for each field, one for the label and one for the weight. A category's cell
+ * is its key. A number's holds the bits of a {@code double}, which is NaN if the value is missing. A bag's or a vector's
+ * holds the number of its entries, and those follow the cells, field by field, as {@link BagReader} makes them.
  */
 public final class Schema implements Serializable {
     /** The key of a missing value. It is padding in both tables. */
@@ -29,30 +34,46 @@ public final class Schema implements Serializable {
     /** The key whose linear weight is the bias. It is padding in the table of factors. */
     public static final long BIAS = 1;
 
-    private static final int VERSION = 2;
+    /** That of the model files that are written. */
+    public static final int VERSION = 3;
+
+    private static final int MOST_SAMPLED_CELLS = 1 << 23;
     private static final long serialVersionUID = 1L;
 
-    private final Field[] fields;
+    @SuppressWarnings("serial") // an immutable list is serializable
+    private final List<Field> fields;
+
     private final Label label;
     private final KeyReader[] keys;
+    private final long[] fieldKeys;
+    /** Null for a field of single values. */
+    private final BagReader[] bags;
+
+    private final boolean hasBags;
     private final ClassReader classes;
     private final HashMap<String, Integer> positions = new HashMap<>();
 
     public Schema(List<Field> fields, Label label) {
         Ranges.closed("the number of fields", fields.size(), 1, 4096);
-        this.fields = fields.toArray(Field[]::new);
+        this.fields = List.copyOf(fields);
         this.label = label;
-        keys = fields.stream().map(Field::keyReader).toArray(KeyReader[]::new);
-        classes = label.binary() ? new ClassReader(label.classes()) : null;
         for (Field field : fields) {
+            if (field.name() == null || Spelling.ofName(field.name()).isEmpty()) {
+                throw new IllegalArgumentException("a field needs a name, got '" + field.name() + "'");
+            }
             if (positions.putIfAbsent(Spelling.ofName(field.name()), positions.size()) != null) {
                 throw new IllegalArgumentException("two fields are named '" + field.name() + "': rename one");
             }
         }
+        keys = fields.stream().map(Field::keyReader).toArray(KeyReader[]::new);
+        fieldKeys = Stream.of(keys).mapToLong(KeyReader::fieldKey).toArray();
+        bags = fields.stream().map(Schema::bagReader).toArray(BagReader[]::new);
+        hasBags = fields.stream().anyMatch(Field::multi);
+        classes = label.binary() ? new ClassReader(label.classes()) : null;
     }
 
     public List<Field> fields() {
-        return List.of(fields);
+        return fields;
     }
 
     public Label label() {
@@ -61,32 +82,93 @@ public final class Schema implements Serializable {
 
     /** The cells in an encoded row. */
     public int cells() {
-        return fields.length + 1;
+        return fields.size() + 2;
+    }
+
+    /** Whether rows may have entries after their cells. */
+    public boolean hasBags() {
+        return hasBags;
+    }
+
+    /** How many categorical fields the fields weigh as. */
+    public int width() {
+        return fields.stream().mapToInt(Field::width).sum();
     }
 
     /**
-     * Encodes one row.
+     * The same schema with its curves and vectors measured on some rows. Of many rows, it looks at evenly spaced ones.
+     *
+     * @param rows gives each of {@code count} encoded rows
+     */
+    public Schema fitted(int count, IntFunction<long[]> rows) {
+        if (fields.stream().noneMatch(field -> field instanceof Field.Quantity || field instanceof Field.Vector)) {
+            return this;
+        }
+        int size = Math.min(count, Math.min(Curve.SAMPLE, MOST_SAMPLED_CELLS / cells()));
+        double[][] numbers = new double[fields.size()][];
+        VectorScales.Collector[] vectors = new VectorScales.Collector[fields.size()];
+        Arrays.setAll(numbers, at -> fields.get(at) instanceof Field.Quantity ? new double[size] : null);
+        Arrays.setAll(vectors, at -> fields.get(at) instanceof Field.Vector ? new VectorScales.Collector() : null);
+        for (int taken = 0; taken < size; taken++) {
+            long[] row = rows.apply((int) ((long) taken * count / size));
+            for (int at = 0, entry = cells(); at < fields.size(); at++) {
+                if (numbers[at] != null) {
+                    numbers[at][taken] = Double.longBitsToDouble(row[at]);
+                }
+                for (long left = bags[at] == null ? 0 : row[at]; left > 0; left--, entry += 2) {
+                    if (vectors[at] != null) {
+                        vectors[at].add(row[entry], Double.longBitsToDouble(row[entry + 1]));
+                    }
+                }
+            }
+        }
+        List<Field> measured = new ArrayList<>(fields);
+        for (int at = 0; at < fields.size(); at++) {
+            if (fields.get(at) instanceof Field.Quantity quantity) {
+                measured.set(at, quantity.with(Curve.of(numbers[at])));
+            } else if (vectors[at] != null) {
+                measured.set(at, new Field.Vector(fields.get(at).name(), vectors[at].scales(size)));
+            }
+        }
+        return new Schema(measured, label);
+    }
+
+    /**
+     * Encodes one row, which has no weight.
      *
      * @param values in the order of the fields, with null for those that are missing
      * @param target the label, or null for a row that is only to be scored
      */
     public long[] encode(Object[] values, Object target) {
-        if (values.length != fields.length) {
-            throw new IllegalArgumentException("a row has " + fields.length + " values, got " + values.length);
+        if (values.length != fields.size()) {
+            throw new IllegalArgumentException("a row has " + fields.size() + " values, got " + values.length);
         }
-        long[] cells = new long[cells()];
-        for (int at = 0; at < fields.length; at++) {
-            cells[at] = fields[at].numeric()
-                    ? Double.doubleToRawLongBits(NumberReader.read(fields[at].name(), values[at]))
-                    : keys[at].key(values[at]);
+        long[] row = new long[cells()];
+        for (int at = 0; at < values.length; at++) {
+            if (bags[at] == null) {
+                row[at] = cell(at, values[at]);
+            } else {
+                long[] entries = bags[at].entries(values[at]);
+                row[at] = entries.length / 2;
+                row = Longs.concat(row, entries);
+            }
         }
-        cells[fields.length] = Double.doubleToRawLongBits(target(target));
-        return cells;
+        row[values.length] = Double.doubleToLongBits(target(target));
+        row[values.length + 1] = Double.doubleToLongBits(Double.NaN);
+        return row;
+    }
+
+    /** Encodes one row with its weight. A row that weighs nothing keeps no values, so that it adds no keys. */
+    public long[] encode(Object[] values, Object target, Object weight) {
+        double checked = WeightReader.read("weight", weight);
+        long[] row = encode(checked == 0 ? new Object[values.length] : values, target);
+        row[values.length + 1] = Double.doubleToLongBits(checked);
+        return row;
     }
 
     /** Picks the fields' values out of a row by name, in any case. A field that the row lacks is missing. */
     public Object[] valuesOf(Map<String, ?> row) {
-        Object[] values = new Object[fields.length];
+        Object[] values = new Object[fields.size()];
         boolean any = row.isEmpty();
         for (Map.Entry<String, ?> entry : row.entrySet()) {
             Integer at = positions.get(entry.getKey());
@@ -105,11 +187,31 @@ public final class Schema implements Serializable {
 
     /** The version of the model's file. A model of version 1 stays one, since its keys are spelt otherwise. */
     public int version() {
-        return fields[0].spelling() == Spelling.VERSION_1 ? 1 : VERSION;
+        return fields.stream().anyMatch(field -> field.spelling() == Spelling.VERSION_1) ? 1 : VERSION;
     }
 
-    public long numericKey(int field) {
-        return keys[field].numericKey();
+    /** The key of a straight line's weights, from which a curve's keys are made too. */
+    public long fieldKey(int field) {
+        return fieldKeys[field];
+    }
+
+    static boolean takesText(Field field) {
+        return field instanceof Field.Quantity quantity && quantity.guessed();
+    }
+
+    /** Null for a field of single values. */
+    static BagReader bagReader(Field field) {
+        return field.multi()
+                ? new BagReader(field.name(), field instanceof Field.Bag bag ? bag.separator() : null)
+                : null;
+    }
+
+    private long cell(int at, Object value) {
+        Field field = fields.get(at);
+        if (takesText(field)) {
+            return NumberReader.readOrText(field.name(), value, keys[at]);
+        }
+        return field.numeric() ? Double.doubleToLongBits(NumberReader.read(field.name(), value)) : keys[at].key(value);
     }
 
     private double target(Object value) {
@@ -130,17 +232,7 @@ public final class Schema implements Serializable {
             throw new IllegalArgumentException("it has version " + node.get("version") + ": upgrade mxbridge");
         }
         List<Field> fields = new ArrayList<>();
-        for (JsonNode field : node.required("fields")) {
-            fields.add(new Field(
-                    field.required("name").textValue(),
-                    field.required("numeric").asBoolean(),
-                    field.path("center").asDouble(0),
-                    field.path("scale").asDouble(1),
-                    version == 1
-                            ? Spelling.VERSION_1
-                            : Spelling.valueOf(
-                                    field.path("spelling").asText("text").toUpperCase(Locale.ROOT))));
-        }
+        node.required("fields").forEach(field -> fields.add(Field.fromJson(field, version)));
         JsonNode label = node.required("label");
         List<String> classes = new ArrayList<>();
         label.required("classes").forEach(each -> classes.add(each.asText()));
@@ -150,23 +242,16 @@ public final class Schema implements Serializable {
                         label.required("name").textValue(),
                         classes,
                         label.required("center").asDouble(),
-                        label.required("scale").asDouble()));
+                        label.required("scale").asDouble(),
+                        label.path("usual_weight").asDouble(1)));
     }
 
     public ObjectNode toJson() {
         ObjectNode node = JsonNodeFactory.instance.objectNode();
-        ArrayNode list = node.putArray("fields");
-        for (Field field : fields) {
-            ObjectNode entry = list.addObject().put("name", field.name()).put("numeric", field.numeric());
-            if (field.numeric()) {
-                entry.put("center", field.center()).put("scale", field.scale());
-            } else if (field.spelling() != Spelling.VERSION_1) {
-                entry.put("spelling", field.spelling().name().toLowerCase(Locale.ROOT));
-            }
-        }
+        fields.stream().map(Field::toJson).forEach(node.putArray("fields")::add);
         ObjectNode target = node.putObject("label").put("name", label.name());
         label.classes().forEach(target.putArray("classes")::add);
-        target.put("center", label.center()).put("scale", label.scale());
+        target.put("center", label.center()).put("scale", label.scale()).put("usual_weight", label.usualWeight());
         return node;
     }
 }

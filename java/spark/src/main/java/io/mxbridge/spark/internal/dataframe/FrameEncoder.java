@@ -45,6 +45,7 @@ final class FrameEncoder {
                     ? Double.doubleToRawLongBits(columns[at].number(row))
                     : key(keys[at], columns[at], row, room);
         }
+        cells[keys.length + 1] = Double.doubleToLongBits(Double.NaN);
         cells[keys.length] = label(columns[keys.length], row);
         if (Double.isNaN(Double.longBitsToDouble(cells[keys.length]))) {
             throw new IllegalArgumentException(

@@ -78,11 +78,11 @@ public final class Survey {
             int at = fields.size();
             if (numeric.contains(name)) {
                 NumberSummary numbers = present(name, totals.numbers.get(numeric.indexOf(name)));
-                fields.add(Field.numeric(name, numbers.mean(), numbers.stddev()));
+                fields.add(Field.line(name, numbers.mean(), numbers.stddev()));
             } else {
-                fields.add(Field.categorical(name)
-                        .spelt(Spelling.suiting(
-                                head.stream().map(row -> row.get(at)).toList())));
+                fields.add(new Field.Category(
+                        name,
+                        Spelling.suiting(head.stream().map(row -> row.get(at)).toList())));
             }
         }
         return new Findings(new Schema(fields, label(totals)), totals.rows);

@@ -76,15 +76,14 @@ class EncodedFrameTest {
     @Test
     void everyTypeHasItsUsualKeyInEverySpelling() {
         for (Spelling spelling : Spelling.values()) {
-            assertEncodesAsJavaValues(
-                    schema(names().map(name -> Field.categorical(name).spelt(spelling))));
+            assertEncodesAsJavaValues(schema(names().map(name -> new Field.Category(name, spelling))));
         }
     }
 
     @Test
     void everyTypeOfNumberIsRead() {
         assertEncodesAsJavaValues(
-                schema(names().map(name -> name.equals("text") ? Field.categorical(name) : Field.numeric(name, 0, 1))));
+                schema(names().map(name -> name.equals("text") ? Field.categorical(name) : Field.line(name, 0, 1))));
     }
 
     @Test

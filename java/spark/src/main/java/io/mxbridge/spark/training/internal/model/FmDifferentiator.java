@@ -21,12 +21,12 @@ public record FmDifferentiator(Schema schema, Objective objective) implements Di
 
     @Override
     public long[] keys(List<long[]> examples) {
-        return batch(examples).keys();
+        return Batch.of(schema, examples).keys();
     }
 
     @Override
     public Sums sums(List<long[]> examples, long[] keys, float[] rows, long seed) {
-        Batch batch = batch(examples);
+        Batch batch = Batch.of(schema, examples);
         int[] positions = Arrays.stream(batch.keys())
                 .mapToInt(key -> Arrays.binarySearch(keys, key))
                 .toArray();
@@ -53,7 +53,9 @@ public record FmDifferentiator(Schema schema, Objective objective) implements Di
 
     @Override
     public int hash(long[] example) {
-        return Arrays.hashCode(example);
+        // Checkpoints hold these hashes, and those of the first release knew no cell for a weight.
+        boolean plain = !schema.hasBags() && Double.isNaN(Double.longBitsToDouble(example[schema.cells() - 1]));
+        return Arrays.hashCode(plain ? Arrays.copyOf(example, schema.cells() - 1) : example);
     }
 
     private double[] pack(BatchSums sums, int keys) {
@@ -77,14 +79,5 @@ public record FmDifferentiator(Schema schema, Objective objective) implements Di
             }
         }
         return chosen;
-    }
-
-    private Batch batch(List<long[]> examples) {
-        int width = schema.cells();
-        long[] cells = new long[Math.multiplyExact(examples.size(), width)];
-        for (int row = 0; row < examples.size(); row++) {
-            System.arraycopy(examples.get(row), 0, cells, row * width, width);
-        }
-        return Batch.of(schema, cells);
     }
 }

@@ -1,0 +1,161 @@
+package io.mxbridge.model.internal.schema;
+
+import io.mxbridge.internal.SplitMix64;
+import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.stream.DoubleStream;
+import java.util.stream.IntStream;
+import java.util.stream.StreamSupport;
+import org.nd4j.shade.jackson.databind.JsonNode;
+import org.nd4j.shade.jackson.databind.node.ObjectNode;
+
+/**
+ * Turns a number into features, so that its effect is a piecewise-linear curve and needs no new kind of weight.
+ *
+ * <p>Each knot is a key. A number at the fraction {@code t} between two knots turns both on, with {@code x = 1 - t} and
+ * {@code t}, and one beyond the ends takes the end knot. A spike, which is a value that is common by itself, has a key of
+ * its own as well. Keys are made from the values and not from their places, so knots can come and go.
+ *
+ * @param knots ascending
+ * @param spikes ascending, and rounded to float32, so that a value is the same spike in either precision
+ */
+public record Curve(double[] knots, double[] spikes) implements Serializable {
+    /** A curve that has seen no number, and gives no feature. */
+    public static final Curve NONE = new Curve(new double[0], new double[0]);
+
+    /** The most values that {@link #of} needs. */
+    public static final int SAMPLE = 1 << 16;
+
+    /** The {@code x} of a spike's key. Its knots can say most of it, so it learns more slowly than they do. */
+    public static final float SPIKE = 0.3f;
+
+    private static final int FEWEST_KNOTS = 4;
+    private static final int MOST_KNOTS = 32;
+    private static final int FEWEST_FOR_A_SPIKE = 10;
+    private static final int MOST_SPIKES = 1024;
+
+    public Curve {
+        requireAscending("knots", knots);
+        requireAscending("spikes", spikes);
+    }
+
+    /** Puts knots at the quantiles of a sample, in whatever order it is. NaN is passed over. */
+    public static Curve of(double[] sample) {
+        double[] values = DoubleStream.of(sample)
+                .filter(value -> !Double.isNaN(value))
+                .map(value -> value + 0.0) // no negative zero
+                .sorted()
+                .toArray();
+        return values.length == 0 ? NONE : new Curve(quantiles(values), common(values));
+    }
+
+    /** How many knots this many values can pin down. */
+    public static int knotsFor(long values) {
+        return (int) Math.max(FEWEST_KNOTS, Math.min(Math.sqrt(values) / 4, MOST_KNOTS));
+    }
+
+    /** The last knot at or below a number, or -1. */
+    public int knotBefore(double number) {
+        int found = Arrays.binarySearch(knots, number + 0.0);
+        return found >= 0 ? found : -found - 2;
+    }
+
+    /** How far a number is from {@link #knotBefore} it to the next. It is 0 at a knot, and beyond the ends. */
+    public double fraction(int before, double number) {
+        return before < 0 || before == knots.length - 1
+                ? 0
+                : (number - knots[before]) / (knots[before + 1] - knots[before]);
+    }
+
+    /** The key of a knot, given its field's own key. */
+    public long knotKey(long field, int knot) {
+        return key(field + 1, Double.doubleToLongBits(knots[knot]));
+    }
+
+    /** The key that a number has as a spike, or {@link Schema#MISSING}. */
+    public long spikeKey(long field, double number) {
+        double rounded = (float) number + 0.0;
+        return Arrays.binarySearch(spikes, rounded) < 0
+                ? Schema.MISSING
+                : key(field + 2, Double.doubleToLongBits(rounded));
+    }
+
+    /** The key of a cell that holds text. */
+    public static long textKey(long field, long cell) {
+        return key(field + 3, cell);
+    }
+
+    /** The same curve with a knot at a number that is not one yet. */
+    public Curve withKnot(double number) {
+        return new Curve(
+                DoubleStream.concat(DoubleStream.of(knots), DoubleStream.of(number + 0.0))
+                        .sorted()
+                        .toArray(),
+                spikes);
+    }
+
+    /** The same curve without one of its knots. */
+    public Curve withoutKnot(int knot) {
+        return new Curve(
+                DoubleStream.of(knots).filter(each -> each != knots[knot]).toArray(), spikes);
+    }
+
+    ObjectNode addTo(ObjectNode node) {
+        DoubleStream.of(knots).forEach(node.putArray("knots")::add);
+        DoubleStream.of(spikes).forEach(node.putArray("spikes")::add);
+        return node;
+    }
+
+    static Curve fromJson(JsonNode node) {
+        return new Curve(numbers(node.path("knots")), numbers(node.path("spikes")));
+    }
+
+    private static long key(long salt, long bits) {
+        return SplitMix64.of(SplitMix64.of(salt) ^ bits);
+    }
+
+    /** A value counts for one knot's share at most, or a column that is mostly zeros would have no knots for the rest. */
+    private static double[] quantiles(double[] sorted) {
+        int wanted = knotsFor(sorted.length);
+        int share = Math.max(sorted.length / wanted, 1);
+        double[] thinned = IntStream.range(0, sorted.length)
+                .filter(at -> at < share || sorted[at] != sorted[at - share])
+                .mapToDouble(at -> sorted[at])
+                .toArray();
+        return IntStream.range(0, wanted)
+                .mapToDouble(knot -> thinned[(int) Math.round(knot * (thinned.length - 1.0) / (wanted - 1))])
+                .distinct()
+                .toArray();
+    }
+
+    private static double[] common(double[] sorted) {
+        record Run(double value, int count) {}
+        int[] starts = IntStream.rangeClosed(0, sorted.length)
+                .filter(at -> at == 0 || at == sorted.length || (float) sorted[at] != (float) sorted[at - 1])
+                .toArray();
+        return IntStream.range(1, starts.length)
+                .filter(run -> starts[run] - starts[run - 1] >= FEWEST_FOR_A_SPIKE)
+                .mapToObj(run -> new Run((float) sorted[starts[run - 1]] + 0.0, starts[run] - starts[run - 1]))
+                .sorted(Comparator.comparingInt(run -> -run.count))
+                .limit(MOST_SPIKES)
+                .mapToDouble(Run::value)
+                .sorted()
+                .toArray();
+    }
+
+    private static double[] numbers(JsonNode list) {
+        return StreamSupport.stream(list.spliterator(), false)
+                .mapToDouble(JsonNode::asDouble)
+                .toArray();
+    }
+
+    private static void requireAscending(String name, double[] values) {
+        for (int at = 0; at < values.length; at++) {
+            if (!Double.isFinite(values[at]) || (at > 0 && values[at] <= values[at - 1])) {
+                throw new IllegalArgumentException(
+                        "a curve's " + name + " must be finite and ascend, got " + values[at]);
+            }
+        }
+    }
+}
