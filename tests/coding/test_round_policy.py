@@ -13,6 +13,13 @@ def test_a_wait_must_be_a_positive_number_of_seconds(settings):
         RoundPolicy(**settings)
 
 
+def test_cancelling_needs_a_time_to_relaunch_and_reaches_java():
+    with pytest.raises(ValueError, match="cancel_on_relaunch needs relaunch_after"):
+        RoundPolicy(cancel_on_relaunch=True)
+    assert java_policy(RoundPolicy(relaunch_after=1, cancel_on_relaunch=True), 3).cancelsOnRelaunch()
+    assert not java_policy(RoundPolicy(relaunch_after=1), 3).cancelsOnRelaunch()
+
+
 @pytest.mark.parametrize("delays", [{3: 1}, [1, 2], [[0, 0, math.nan]], {0: -1}, "slow"])
 def test_delays_must_fit_the_workers(delays):
     with pytest.raises(ValueError, match="delays must"), calling:

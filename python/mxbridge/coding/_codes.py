@@ -6,12 +6,14 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from mxbridge._checks import integer
+from mxbridge._jvm.buffers import as_floats
 from mxbridge._jvm.classes import CodeBridge, GradientCodes
 from mxbridge._jvm.lifecycle import java_class
 from mxbridge._jvm.protocol import FindClass
+from mxbridge.coding._inputs import packed, read_edges
 
 _EXACT = ("fractional", "cyclic", "reed_solomon")
 
@@ -58,7 +60,13 @@ class GradientCode:
 
     def _build(self, find_class: FindClass) -> Any:
         """Makes this code in the JVM whose classes ``find_class`` returns."""
-        return getattr(_Schemes(find_class, self._seed), self.scheme)(self.workers, self.stragglers, **self._options)
+        options = dict(self._options)
+        schemes = (
+            _UnevenSchemes(find_class, self._seed, options.pop("speeds"), options.pop("parts"))
+            if "speeds" in options
+            else _Schemes(find_class, self._seed)
+        )
+        return getattr(schemes, self.scheme)(self.workers, self.stragglers, **options)
 
     def _values(self, pairs: Any) -> NDArray[Any]:
         values = np.array(pairs, dtype=np.float64).view(np.complex128)
@@ -81,7 +89,16 @@ class GradientCode:
         return workers
 
 
-def gradient_code(scheme: str, workers: int, stragglers: int, *, seed: int = 0, **options: Any) -> GradientCode:
+def gradient_code(
+    scheme: str,
+    workers: int,
+    stragglers: int,
+    *,
+    seed: int = 0,
+    speeds: ArrayLike | None = None,
+    parts: int | None = None,
+    **options: Any,
+) -> GradientCode:
     """Makes a gradient code for n ``workers``, of which a step may leave s ``stragglers`` behind.
 
     Args:
@@ -100,20 +117,37 @@ def gradient_code(scheme: str, workers: int, stragglers: int, *, seed: int = 0, 
         workers: From 1 to 1024.
         stragglers: From 0 to n − 1.
         seed: Fixes the random schemes.
+        speeds: One for each worker, in any unit, to give the faster ones more of the data. The exact schemes but
+            Reed–Solomon take them. ``edges`` may then also name each worker's edge, and the edges may differ in size.
+        parts: How finely the data is cut for those speeds. The default is the fewest that balance them well.
         options: The scheme's own, as above.
 
     Raises:
         ValueError: The settings are impossible. The message gives the nearest that work.
     """
-    _choice("scheme", scheme, [name for name in vars(_Schemes) if not name.startswith("_")])
-    known = inspect.getfullargspec(getattr(_Schemes, scheme)).kwonlyargs
+    schemes, among = (_Schemes, "") if speeds is None else (_UnevenSchemes, " with speeds")
+    _choice(f"scheme{among}", scheme, [name for name in vars(schemes) if not name.startswith("_")])
+    known = inspect.getfullargspec(getattr(schemes, scheme)).kwonlyargs
     if unknown := options.keys() - known:
-        raise ValueError(f"{scheme} has no option {min(unknown)!r}: it takes {', '.join(known) or 'none'}")
-    if isinstance(copies := options.get("copies"), Iterable) and not isinstance(copies, str):
-        options["copies"] = tuple(copies)  # the code is built again on Spark's driver, and must come out the same
-    return GradientCode(
-        scheme, integer(workers, "workers", 32), integer(stragglers, "stragglers", 32), integer(seed, "seed"), options
-    )
+        raise ValueError(f"{scheme}{among} has no option {min(unknown)!r}: it takes {', '.join(known) or 'none'}")
+    for name, value in options.items():
+        if isinstance(value, Iterable) and not isinstance(value, str):
+            options[name] = tuple(value)  # the code is built again on Spark's driver, and must come out the same
+    workers = integer(workers, "workers", 32)
+    if speeds is not None:
+        options.update(_uneven_loads(workers, speeds, parts))
+    elif parts is not None:
+        raise ValueError("parts is for codes with speeds: give those too, even if they are all 1")
+    return GradientCode(scheme, workers, integer(stragglers, "stragglers", 32), integer(seed, "seed"), options)
+
+
+def _uneven_loads(workers: int, speeds: ArrayLike, parts: int | None) -> dict[str, Any]:
+    """The options that fix the loads. A pickle keeps the parts, so that another default cannot change its code."""
+    each = as_floats(speeds, "speeds", np.float64)
+    if each.shape != (workers,):
+        raise ValueError(f"speeds must have one number for each of the {workers} workers, got shape {each.shape}")
+    count = CodeBridge().parts_for(packed(each)) if parts is None else integer(parts, "parts", 32)
+    return {"speeds": tuple(each.tolist()), "parts": count}
 
 
 class _Schemes:
@@ -183,6 +217,34 @@ class _Schemes:
             scheme = "cyclic" if n % (s + 1) else "fractional"
         _choice(level, scheme, _EXACT)
         return getattr(self, scheme)(n, s)
+
+
+class _UnevenSchemes:
+    """Those that take speeds, likewise."""
+
+    def __init__(self, find_class: FindClass, seed: int, speeds: ArrayLike, parts: int) -> None:
+        self._codes = GradientCodes(find_class)
+        self._bridge = CodeBridge(find_class)
+        self._seed, self._speeds, self._parts = seed, packed(speeds), parts
+
+    def fractional(self, n: int, s: int) -> Any:
+        return self._bridge.fractional(self._speeds, s, self._parts)
+
+    def cyclic(self, n: int, s: int) -> Any:
+        return self._bridge.cyclic(self._speeds, s, self._parts, self._seed)
+
+    def hierarchical(self, n: int, s: int, *, edges: int | Iterable[int | str] = 2, edge_stragglers: int = 0) -> Any:
+        edge_stragglers = integer(edge_stragglers, "edge_stragglers", 32)
+        layout = packed(read_edges(edges, n))
+        return self._bridge.hierarchical(self._speeds, layout, edge_stragglers, s, self._parts, self._seed)
+
+    def coupon(self, n: int, s: int) -> Any:
+        """Coupons drawn by speed would need a message for each part. Groups of like speed need one a worker."""
+        return self.fractional(n, s)
+
+    def wait_all(self, n: int, s: int) -> Any:
+        self._codes.drop_slowest(n, s)  # refuses the same n and s as every other scheme
+        return self.fractional(n, 0)
 
 
 def _choice(name: str, value: object, allowed: Iterable[str]) -> None:

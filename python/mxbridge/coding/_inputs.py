@@ -1,10 +1,12 @@
-"""Reads the dense features and the labels that the encoded solvers take."""
+"""Reads the arrays that codes, plans and solvers take."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from mxbridge._checks import integer, wrong_type
 from mxbridge._jvm.buffers import as_floats, as_numpy
 
 
@@ -42,6 +44,24 @@ def read_numbers(data: Any, name: str) -> NDArray[np.float64]:
         except (TypeError, ValueError) as error:
             raise ValueError(f"{name} must be real numbers: {error}") from None
     return as_floats(array, name, np.float64)
+
+
+def read_edges(edges: object, workers: int) -> list[int]:
+    """Each worker's edge, numbered from 0. They are given as a count, or as a name or number for each worker."""
+    if isinstance(edges, str) or not isinstance(edges, Iterable):
+        if not 1 <= (count := integer(edges, "edges", 32)) <= workers:
+            raise ValueError(f"edges must be in [1, {workers}] for {workers} workers, got {count}")
+        return [worker % count for worker in range(workers)]
+    names = list(edges)
+    if len(names) != workers or not all(isinstance(name, str | int | np.integer) for name in names):
+        raise wrong_type("edges", f"a count, or the name or number of each of the {workers} workers' edges", names)
+    numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
+    return [numbers[name] for name in names]
+
+
+def packed(values: ArrayLike) -> bytes:
+    """Numbers in the form that both JPype and PySpark's gateway carry in one piece."""
+    return np.asarray(values, "<f8").tobytes()
 
 
 def two_classes(labels: NDArray[Any]) -> NDArray[Any]:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from mxbridge._checks import real
+from mxbridge._checks import flag, real
 from mxbridge._jvm.buffers import as_floats
 from mxbridge._jvm.classes import CodeBridge
 from mxbridge._jvm.lifecycle import java_class
 from mxbridge._jvm.protocol import FindClass
+from mxbridge.coding._inputs import packed
 
 _YEAR = 365 * 24 * 3600
 
@@ -23,7 +24,8 @@ class RoundPolicy:
     Args:
         deadline: Seconds after which a round with too few answers raises ``TimeoutError``.
         relaunch_after: Seconds after which each unfinished task is started a second time. The first copy to finish
-            counts.
+            counts, and stops the other.
+        cancel_on_relaunch: Whether a relaunch cancels the first copy at once, and so needs no spare slot.
         delays: Injected stragglers, for tests and benchmarks: the seconds that a worker sleeps before its task, with
             ``math.inf`` for one that never answers. Give ``{worker: seconds}``, one value for each worker, or an array
             of rounds × workers, which repeats. A relaunched task stands for another machine, and sleeps only if its
@@ -32,12 +34,15 @@ class RoundPolicy:
 
     deadline: float = 600.0
     relaunch_after: float | None = None
+    cancel_on_relaunch: bool = False
     delays: Mapping[int, float] | ArrayLike | None = None
 
     def __post_init__(self) -> None:
         _check_seconds("deadline", self.deadline)
         if self.relaunch_after is not None:
             _check_seconds("relaunch_after", self.relaunch_after)
+        if flag(self.cancel_on_relaunch, "cancel_on_relaunch") and self.relaunch_after is None:
+            raise ValueError("cancel_on_relaunch needs relaunch_after, the seconds after which a task starts again")
 
 
 def java_policy(policy: RoundPolicy | None, workers: int, find_class: FindClass = java_class) -> Any:
@@ -47,7 +52,11 @@ def java_policy(policy: RoundPolicy | None, workers: int, find_class: FindClass 
         raise ValueError(f"policy must be a RoundPolicy or None, got {policy!r}")
     table = _delay_table(policy.delays, workers)
     return CodeBridge(find_class).policy(
-        float(policy.deadline), float(policy.relaunch_after or 0), table.astype("<f8").tobytes(), len(table)
+        float(policy.deadline),
+        float(policy.relaunch_after or 0),
+        bool(policy.cancel_on_relaunch),
+        packed(table),
+        len(table),
     )
 
 

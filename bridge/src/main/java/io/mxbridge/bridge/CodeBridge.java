@@ -33,6 +33,24 @@ public final class CodeBridge {
         return GradientCodes.stochastic(workers, stragglers, counts, seed);
     }
 
+    /** Arrays cross as little-endian float64, here and below. */
+    public static int partsFor(byte[] speeds) {
+        return GradientCodes.partsFor(doubles(speeds));
+    }
+
+    public static GradientCode fractional(byte[] speeds, int stragglers, int parts) {
+        return GradientCodes.fractional(doubles(speeds), stragglers, parts);
+    }
+
+    public static GradientCode cyclic(byte[] speeds, int stragglers, int parts, long seed) {
+        return GradientCodes.cyclic(doubles(speeds), stragglers, parts, seed);
+    }
+
+    public static GradientCode hierarchical(
+            byte[] speeds, byte[] edges, int edgeStragglers, int stragglers, int parts, long seed) {
+        return GradientCodes.hierarchical(doubles(speeds), integers(edges), edgeStragglers, stragglers, parts, seed);
+    }
+
     /** A row of B, as pairs of real and imaginary parts. */
     public static double[] row(GradientCode code, int worker) {
         return dense(code.row(worker), code.parts());
@@ -49,18 +67,32 @@ public final class CodeBridge {
 
     /**
      * @param relaunchAfter seconds, or 0 for no relaunch
-     * @param delays a table of seconds with {@code rounds} rows, as little-endian float64
+     * @param delays a table of seconds with {@code rounds} rows
      */
-    public static RoundPolicy policy(double deadline, double relaunchAfter, byte[] delays, int rounds) {
+    public static RoundPolicy policy(double deadline, double relaunchAfter, boolean cancel, byte[] delays, int rounds) {
+        RoundPolicy policy = RoundPolicy.defaults()
+                .withDeadline(duration(deadline))
+                .withCancelOnRelaunch(cancel)
+                .withDelays(Delays.schedule(table(delays, rounds)));
+        return relaunchAfter > 0 ? policy.withRelaunchAfter(duration(relaunchAfter)) : policy;
+    }
+
+    static double[] doubles(byte[] values) {
+        return table(values, 1)[0];
+    }
+
+    static int[] integers(byte[] values) {
+        return Arrays.stream(doubles(values)).mapToInt(value -> (int) value).toArray();
+    }
+
+    private static double[][] table(byte[] bytes, int rows) {
         DoubleBuffer values =
-                ByteBuffer.wrap(delays).order(ByteOrder.LITTLE_ENDIAN).asDoubleBuffer();
-        double[][] table = new double[rounds][values.remaining() / rounds];
+                ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asDoubleBuffer();
+        double[][] table = new double[rows][values.remaining() / rows];
         for (double[] row : table) {
             values.get(row);
         }
-        RoundPolicy policy =
-                RoundPolicy.defaults().withDeadline(duration(deadline)).withDelays(Delays.schedule(table));
-        return relaunchAfter > 0 ? policy.withRelaunchAfter(duration(relaunchAfter)) : policy;
+        return table;
     }
 
     private static Duration duration(double seconds) {

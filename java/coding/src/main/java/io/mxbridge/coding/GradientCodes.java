@@ -1,7 +1,9 @@
 package io.mxbridge.coding;
 
 import io.mxbridge.coding.internal.Limits;
+import io.mxbridge.coding.internal.Loads;
 import java.util.Arrays;
+import java.util.IntSummaryStatistics;
 import java.util.Random;
 import java.util.SplittableRandom;
 import java.util.function.IntFunction;
@@ -15,9 +17,6 @@ import java.util.stream.Stream;
  * costs each worker s + 1 times the work. Impossible settings are refused with the nearest that work.
  */
 public final class GradientCodes {
-    // Solving for the weights takes cubic time in every step, and Reed–Solomon's products lose all precision.
-    private static final int MAX_SOLVED_WORKERS = 128;
-
     private GradientCodes() {}
 
     /** How an {@linkplain #approximate approximate} code gives each part about d copies. */
@@ -52,22 +51,36 @@ public final class GradientCodes {
      * exact, gives the same bits whoever straggles, and needs s + 1 to divide n.
      */
     public static GradientCode fractional(int workers, int stragglers) {
-        check(workers, stragglers);
-        int group = stragglers + 1;
-        if (workers % group != 0) {
-            String otherStragglers = nearest(stragglers, 0, workers - 1, s -> workers % (s + 1) == 0);
-            String otherWorkers = nearest(workers, group, Limits.MAX_WORKERS, n -> n % group == 0);
-            throw new IllegalArgumentException(
-                    "fractional needs stragglers + 1 to divide workers, got workers=%d and stragglers=%d: use stragglers=%s, or workers=%s, or the cyclic scheme"
-                            .formatted(workers, stragglers, otherStragglers, otherWorkers));
-        }
-        return RepetitionCode.fractional(workers, group, workers);
+        checkGroups(workers, stragglers);
+        return RepetitionCode.fractional(workers, stragglers + 1, workers);
+    }
+
+    /**
+     * Fractional repetition over unequal workers. Those of like speed form a group, and each group holds parts in
+     * proportion to its speed. With s = 0, this only balances the loads.
+     *
+     * @param speeds one for each worker, in any unit
+     * @param parts how finely the data is cut, as {@link #partsFor} suggests
+     */
+    public static GradientCode fractional(double[] speeds, int stragglers, int parts) {
+        checkGroups(speeds.length, stragglers);
+        checkLoads(speeds, parts);
+        int[] groupOf = Loads.groupsBySpeed(speeds, stragglers + 1);
+        return new RepetitionCode(
+                groupOf, Loads.deal(Loads.totals(speeds, Loads.members(groupOf)), parts, 1), speeds.length);
     }
 
     /** Cyclic repetition (Tandon et al. 2016): exact for any s, with random real weights. At most 128 workers. */
     public static GradientCode cyclic(int workers, int stragglers, long seed) {
         checkSolved("cyclic", workers, stragglers);
         return CyclicCode.draw(workers, stragglers, random(seed));
+    }
+
+    /** A cyclic code over unequal workers: exact from any n − s, with loads in proportion to their speeds. */
+    public static GradientCode cyclic(double[] speeds, int stragglers, int parts, long seed) {
+        checkSolved("cyclic", speeds.length, stragglers);
+        checkLoads(speeds, parts);
+        return uneven(speeds, stragglers, parts, random(seed));
     }
 
     /**
@@ -153,7 +166,65 @@ public final class GradientCodes {
      */
     public static GradientCode hierarchical(GradientCode outer, GradientCode inner) {
         Limits.checkWorkers(outer.workers() * inner.workers());
-        return new HierarchicalCode(outer, inner);
+        return HierarchicalCode.kronecker(outer, inner);
+    }
+
+    /**
+     * A hierarchical code over unequal workers and edges. Parts are dealt to the edges by their summed speeds, and then
+     * within each. It is exact without {@code edgeStragglers} whole edges and {@code stragglers} workers of each other.
+     *
+     * @param edges each worker's edge, numbered from 0
+     */
+    public static GradientCode hierarchical(
+            double[] speeds, int[] edges, int edgeStragglers, int stragglers, int parts, long seed) {
+        check(speeds.length, stragglers);
+        checkLoads(speeds, parts);
+        Loads.checkEdges(edges, speeds.length);
+        int[][] members = Loads.members(edges);
+        IntSummaryStatistics sizes =
+                Arrays.stream(members).mapToInt(edge -> edge.length).summaryStatistics();
+        if (Math.max(members.length, sizes.getMax()) > Limits.MAX_SOLVED_WORKERS) {
+            throw new IllegalArgumentException(
+                    "hierarchical with speeds takes at most %d edges, and as many workers on each, got %d edges of up to %d"
+                            .formatted(Limits.MAX_SOLVED_WORKERS, members.length, sizes.getMax()));
+        }
+        if (edgeStragglers < 0 || edgeStragglers >= members.length) {
+            throw new IllegalArgumentException("edge_stragglers must be in [0, %d] for %d edges, got %d"
+                    .formatted(members.length - 1, members.length, edgeStragglers));
+        }
+        if (stragglers >= sizes.getMin()) {
+            throw new IllegalArgumentException("stragglers must be in [0, %d] for %d workers on an edge, got %d"
+                    .formatted(sizes.getMin() - 1, sizes.getMin(), stragglers));
+        }
+        Random random = random(seed);
+        GradientCode outer = uneven(Loads.totals(speeds, members), edgeStragglers, parts, random);
+        GradientCode[] inner = new GradientCode[members.length];
+        Arrays.setAll(
+                inner,
+                edge -> uneven(
+                        Loads.of(speeds, members[edge]),
+                        stragglers,
+                        outer.row(edge).size(),
+                        random));
+        return HierarchicalCode.nested(outer, inner, edges);
+    }
+
+    /** The fewest parts that balance these speeds within 2% of the best that up to four a worker, or 32, can do. */
+    public static int partsFor(double[] speeds) {
+        Limits.checkWorkers(speeds.length);
+        Loads.checkSpeeds(speeds);
+        return Loads.partsFor(speeds);
+    }
+
+    private static GradientCode uneven(double[] speeds, int stragglers, int parts, Random random) {
+        return UnevenCode.draw(Loads.deal(speeds, parts, stragglers + 1), parts, stragglers, random);
+    }
+
+    private static void checkLoads(double[] speeds, int parts) {
+        Loads.checkSpeeds(speeds);
+        if (parts < 1 || parts > Limits.MAX_PARTS) {
+            throw new IllegalArgumentException("parts must be in [1, " + Limits.MAX_PARTS + "], got " + parts);
+        }
     }
 
     private static void check(int workers, int stragglers) {
@@ -164,12 +235,24 @@ public final class GradientCodes {
         }
     }
 
+    private static void checkGroups(int workers, int stragglers) {
+        check(workers, stragglers);
+        int group = stragglers + 1;
+        if (workers % group != 0) {
+            String otherStragglers = nearest(stragglers, 0, workers - 1, s -> workers % (s + 1) == 0);
+            String otherWorkers = nearest(workers, group, Limits.MAX_WORKERS, n -> n % group == 0);
+            throw new IllegalArgumentException(
+                    "fractional needs stragglers + 1 to divide workers, got workers=%d and stragglers=%d: use stragglers=%s, or workers=%s, or the cyclic scheme"
+                            .formatted(workers, stragglers, otherStragglers, otherWorkers));
+        }
+    }
+
     private static void checkSolved(String scheme, int workers, int stragglers) {
         check(workers, stragglers);
-        if (workers > MAX_SOLVED_WORKERS) {
+        if (workers > Limits.MAX_SOLVED_WORKERS) {
             throw new IllegalArgumentException(
                     "%s takes at most %d workers, got %d: use the fractional or hierarchical scheme"
-                            .formatted(scheme, MAX_SOLVED_WORKERS, workers));
+                            .formatted(scheme, Limits.MAX_SOLVED_WORKERS, workers));
         }
     }
 

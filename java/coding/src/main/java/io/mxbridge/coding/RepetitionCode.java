@@ -9,18 +9,27 @@ import java.util.stream.IntStream;
  * takes them in the groups' order, so a sum has the same bits whoever stands for a group.
  */
 final class RepetitionCode extends MatrixCode {
-    private static final long serialVersionUID = 1L;
+    private static final long serialVersionUID = 2L;
 
     private final int[] groupOf;
     private final int groups;
+    private final long loadedGroups;
     private final int quorum;
 
-    /** @param quorum how many arrivals let the decoder go ahead with some groups missing */
-    RepetitionCode(int[] groupOf, int groups, int partsPerGroup, int quorum) {
-        super(groupOf.length, groups * partsPerGroup, worker -> block(groupOf[worker], partsPerGroup));
+    /**
+     * @param loads how many parts each group holds. One that holds none is never waited for
+     * @param quorum how many arrivals let the decoder go ahead with some groups missing
+     */
+    RepetitionCode(int[] groupOf, int[] loads, int quorum) {
+        super(groupOf.length, Arrays.stream(loads).sum(), worker -> block(groupOf[worker], loads));
         this.groupOf = groupOf.clone();
-        this.groups = groups;
+        this.groups = loads.length;
+        this.loadedGroups = Arrays.stream(loads).filter(load -> load > 0).count();
         this.quorum = quorum;
+    }
+
+    RepetitionCode(int[] groupOf, int groups, int partsPerGroup, int quorum) {
+        this(groupOf, IntStream.range(0, groups).map(group -> partsPerGroup).toArray(), quorum);
     }
 
     /** Fractional repetition: each run of {@code copies} workers holds the same {@code copies} parts. */
@@ -37,13 +46,16 @@ final class RepetitionCode extends MatrixCode {
         for (int i = arrived.length - 1; i >= 0; i--) {
             delegates[groupOf[arrived[i]]] = arrived[i];
         }
-        int[] present = Arrays.stream(delegates).filter(worker -> worker >= 0).toArray();
-        return present.length == groups || arrived.length >= quorum
+        int[] present = Arrays.stream(delegates)
+                .filter(worker -> worker >= 0 && row(worker).size() > 0)
+                .toArray();
+        return present.length == loadedGroups || arrived.length >= quorum
                 ? Optional.of(Weights.uniform(present, 1))
                 : Optional.empty();
     }
 
-    private static Weights block(int group, int size) {
-        return Weights.uniform(IntStream.range(group * size, (group + 1) * size).toArray(), 1);
+    private static Weights block(int group, int[] loads) {
+        int first = Arrays.stream(loads, 0, group).sum();
+        return Weights.uniform(IntStream.range(first, first + loads[group]).toArray(), 1);
     }
 }

@@ -11,15 +11,21 @@ import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.runner.Task;
 import io.mxbridge.coding.runner.Worker;
 import io.mxbridge.coding.runner.Workers;
+import java.io.File;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.util.LongAccumulator;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 
 @Timeout(300)
 class SparkWorkersTest {
@@ -71,6 +77,46 @@ class SparkWorkersTest {
                                             worker.data().equals(SparkEnv.get().executorId()))
                             .answers())
                     .containsEntry(0, false);
+        }
+    }
+
+    @Test
+    void aRelaunchThatCancelsNeedsNoSpareSlot() {
+        RoundPolicy policy = delayed(3600, 0, 1, 2, 3, 4, 5, 6, 7)
+                .withRelaunchAfter(Duration.ofMillis(300))
+                .withCancelOnRelaunch(true);
+        try (Workers<Integer> workers = SparkWorkers.of(numbers(8), policy)) {
+            assertThat(workers.first(8, Worker::data).relaunches()).isEqualTo(8);
+        }
+    }
+
+    @Test
+    void aLosingCopyStopsForGoodWhileItsJobGoesOn(@TempDir Path folder) throws IOException {
+        String marks = folder.toString();
+        RoundPolicy policy = RoundPolicy.defaults().withRelaunchAfter(Duration.ofSeconds(1));
+        try (Workers<Integer> workers = SparkWorkers.of(numbers(2), policy)) {
+            workers.first(2, worker -> {
+                Path stopped = Path.of(marks, "stopped");
+                if (worker.index() == 1) {
+                    while (!Files.exists(stopped)) {
+                        Thread.sleep(5);
+                    }
+                    Thread.sleep(500); // in which Spark could start the killed task again
+                    return 1;
+                }
+                Files.createTempFile(Path.of(marks), "started", "");
+                if (new File(marks, "first").createNewFile()) {
+                    while (!worker.isCancelled()) {
+                        Thread.sleep(5);
+                    }
+                    Files.createFile(stopped);
+                }
+                return 0;
+            });
+        }
+        try (Stream<Path> files = Files.list(folder)) {
+            assertThat(files.filter(file -> file.getFileName().toString().startsWith("started")))
+                    .hasSize(2);
         }
     }
 

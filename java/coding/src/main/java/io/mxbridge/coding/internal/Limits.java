@@ -4,6 +4,11 @@ package io.mxbridge.coding.internal;
 public final class Limits {
     public static final int MAX_WORKERS = 1024;
 
+    /** Solving for a code's weights takes cubic time in every step, and Reed–Solomon's products lose all precision. */
+    public static final int MAX_SOLVED_WORKERS = 128;
+
+    public static final int MAX_PARTS = 4 * MAX_WORKERS;
+
     /** Of a frame that is formed in full, as the Paley and Gaussian ones always are. */
     public static final int MAX_DENSE_COLUMNS = 4096;
 

@@ -17,12 +17,21 @@ public interface Backend<D> extends AutoCloseable {
      * Starts a task on some workers, and returns at once.
      *
      * @param again whether these workers were slow or failed, so that another machine is the better place
-     * @return what cancels the tasks that are still running
      */
-    <R> Runnable launch(BitSet workers, boolean again, Task<D, R> task, Listener<R> listener);
+    <R> Launched launch(BitSet workers, boolean again, Task<D, R> task, Listener<R> listener);
 
     @Override
     void close();
+
+    /** The tasks of one launch. */
+    @FunctionalInterface
+    interface Launched {
+        /**
+         * Stops those of these workers that are still running, and no others. They may then be reported as failed. It is
+         * called for all workers when the round ends.
+         */
+        void cancel(BitSet workers);
+    }
 
     /**
      * Hears how each launched task ends. Its methods may be called from any thread, and do not block.

@@ -16,7 +16,7 @@ import java.util.function.Predicate;
  * A round in progress. Back ends only add to its queue, since Spark calls them from its scheduler's loop; every decision
  * is made on the caller's thread. The queue dies with the round, so a late answer cannot reach the next one.
  */
-final class OpenRound<D, R> implements Backend.Listener<R> {
+final class OpenRound<D, R> {
     private static final int MAX_FAILURES = 3;
 
     private final Backend<D> backend;
@@ -26,7 +26,7 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
     private final Task<D, R> task;
 
     private final BlockingQueue<Runnable> events = new LinkedBlockingQueue<>();
-    private final List<Runnable> cancellations = new ArrayList<>();
+    private final List<Copies> launches = new ArrayList<>();
     private final SortedMap<Integer, R> answers = new TreeMap<>();
     private final BitSet arrived = new BitSet();
     private final BitSet hopeful = new BitSet();
@@ -42,7 +42,7 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
         this.enough = enough;
         this.task = task;
         this.failures = new int[backend.count()];
-        hopeful.set(0, backend.count());
+        hopeful.or(everyone());
     }
 
     Round<R> await() {
@@ -58,6 +58,9 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
                     event.run();
                 } else if (relaunch < deadline) {
                     relaunch = Long.MAX_VALUE;
+                    if (policy.cancelsOnRelaunch()) {
+                        cancel(pending());
+                    }
                     launch(pending(), 1);
                 } else {
                     throw overdue();
@@ -68,24 +71,20 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
             Thread.currentThread().interrupt();
             throw new CancellationException("interrupted while waiting for workers " + pending());
         } finally {
-            cancellations.forEach(Runnable::run);
+            launches.forEach(copies -> copies.launched.cancel(everyone()));
         }
-    }
-
-    @Override
-    public void answered(int worker, R answer) {
-        events.add(() -> accept(worker, answer));
-    }
-
-    @Override
-    public void failed(int worker, Throwable cause) {
-        events.add(() -> retry(worker, cause));
     }
 
     private void launch(BitSet workers, int attempt) {
         Task<D, R> delayed = new DelayedTask<>(task, policy.delays(), number, attempt);
-        cancellations.add(backend.launch(workers, attempt > 0, delayed, this));
+        Copies copies = new Copies(workers);
+        copies.launched = backend.launch(workers, attempt > 0, delayed, copies);
+        launches.add(copies);
         relaunches += attempt > 0 ? workers.cardinality() : 0;
+    }
+
+    private void cancel(BitSet workers) {
+        launches.forEach(copies -> copies.cancel(workers));
     }
 
     private void accept(int worker, R answer) {
@@ -99,6 +98,9 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
         if (!done && pending().isEmpty()) {
             throw hopeless();
         }
+        if (!done) {
+            cancel(only(worker));
+        }
     }
 
     private void retry(int worker, Throwable cause) {
@@ -107,9 +109,7 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
         }
         lastFailure = cause;
         if (++failures[worker] < MAX_FAILURES) {
-            BitSet one = new BitSet();
-            one.set(worker);
-            launch(one, failures[worker]);
+            launch(only(worker), failures[worker]);
             return;
         }
         hopeful.clear(worker);
@@ -122,6 +122,18 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
         BitSet pending = (BitSet) hopeful.clone();
         pending.andNot(arrived);
         return pending;
+    }
+
+    private BitSet everyone() {
+        BitSet all = new BitSet();
+        all.set(0, backend.count());
+        return all;
+    }
+
+    private static BitSet only(int worker) {
+        BitSet one = new BitSet();
+        one.set(worker);
+        return one;
     }
 
     private IllegalStateException hopeless() {
@@ -143,5 +155,40 @@ final class OpenRound<D, R> implements Backend.Listener<R> {
                 + "raise the deadline, or allow for more stragglers";
         return new DeadlineException(
                 lastFailure == null ? message : message + " (a task also failed: " + lastFailure + ")", lastFailure);
+    }
+
+    /** One copy of each of some workers' tasks. A copy that was cancelled has not failed, however it ends. */
+    private final class Copies implements Backend.Listener<R> {
+        private final BitSet running;
+        private Backend.Launched launched;
+
+        Copies(BitSet workers) {
+            running = (BitSet) workers.clone();
+        }
+
+        @Override
+        public void answered(int worker, R answer) {
+            events.add(() -> {
+                running.clear(worker);
+                accept(worker, answer);
+            });
+        }
+
+        @Override
+        public void failed(int worker, Throwable cause) {
+            events.add(() -> {
+                if (running.get(worker)) {
+                    running.clear(worker);
+                    retry(worker, cause);
+                }
+            });
+        }
+
+        void cancel(BitSet workers) {
+            if (running.intersects(workers)) {
+                running.andNot(workers);
+                launched.cancel(workers);
+            }
+        }
     }
 }

@@ -6,16 +6,18 @@ import java.util.Optional;
 
 /** How long a round waits, and what it does meanwhile. Immutable. */
 public final class RoundPolicy {
-    private static final RoundPolicy DEFAULTS = new RoundPolicy(Duration.ofMinutes(10), null, Delays.none());
+    private static final RoundPolicy DEFAULTS = new RoundPolicy(Duration.ofMinutes(10), null, false, Delays.none());
     private static final Duration LONGEST = Duration.ofDays(365);
 
     private final Duration deadline;
     private final Duration relaunchAfter;
+    private final boolean cancelOnRelaunch;
     private final Delays delays;
 
-    private RoundPolicy(Duration deadline, Duration relaunchAfter, Delays delays) {
+    private RoundPolicy(Duration deadline, Duration relaunchAfter, boolean cancelOnRelaunch, Delays delays) {
         this.deadline = deadline;
         this.relaunchAfter = relaunchAfter;
+        this.cancelOnRelaunch = cancelOnRelaunch;
         this.delays = delays;
     }
 
@@ -26,31 +28,42 @@ public final class RoundPolicy {
 
     /** Ends a round with a {@link DeadlineException} if too few have answered after this long. */
     public RoundPolicy withDeadline(Duration deadline) {
-        return new RoundPolicy(checked("the deadline", deadline), relaunchAfter, delays);
+        return new RoundPolicy(checked("the deadline", deadline), relaunchAfter, cancelOnRelaunch, delays);
     }
 
-    /** Starts a second copy of each task that is unfinished after this long. The first copy to finish counts. */
+    /** Starts a second copy of each task that is unfinished after this long. The first to finish stops the other. */
     public RoundPolicy withRelaunchAfter(Duration wait) {
-        return new RoundPolicy(deadline, checked("the wait before a relaunch", wait), delays);
+        return new RoundPolicy(deadline, checked("the wait before a relaunch", wait), cancelOnRelaunch, delays);
+    }
+
+    /** Whether a relaunch cancels the first copy, and so needs no spare slot. By default both run. */
+    public RoundPolicy withCancelOnRelaunch(boolean cancel) {
+        return new RoundPolicy(deadline, relaunchAfter, cancel, delays);
     }
 
     /** Makes stragglers on purpose. */
     public RoundPolicy withDelays(Delays delays) {
-        return new RoundPolicy(deadline, relaunchAfter, Objects.requireNonNull(delays, "delays"));
+        return new RoundPolicy(deadline, relaunchAfter, cancelOnRelaunch, Objects.requireNonNull(delays, "delays"));
     }
 
-    /** Setting up loads classes and data, which a deadline meant for warm rounds would not allow for. */
+    /** Setting up loads classes and data, which a deadline or a cancelling meant for warm rounds would cut short. */
     RoundPolicy forSetUp() {
         Duration patience = deadline.compareTo(DEFAULTS.deadline) > 0 ? deadline : DEFAULTS.deadline;
-        return new RoundPolicy(patience, relaunchAfter, Delays.none());
+        return new RoundPolicy(patience, relaunchAfter, false, Delays.none());
     }
 
     Duration deadline() {
         return deadline;
     }
 
-    Optional<Duration> relaunchAfter() {
+    /** How long a task may take before it is started again, if it ever is. */
+    public Optional<Duration> relaunchAfter() {
         return Optional.ofNullable(relaunchAfter);
+    }
+
+    /** Whether a relaunch cancels the first copy. */
+    public boolean cancelsOnRelaunch() {
+        return cancelOnRelaunch;
     }
 
     Delays delays() {

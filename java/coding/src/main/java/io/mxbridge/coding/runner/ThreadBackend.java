@@ -2,9 +2,10 @@ package io.mxbridge.coding.runner;
 
 import java.util.BitSet;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import java.util.concurrent.atomic.AtomicBoolean;
 
 /** Gives each task a thread of its own, so that a straggler never holds up another worker or the next round. */
 final class ThreadBackend<D> implements Backend<D> {
@@ -25,8 +26,8 @@ final class ThreadBackend<D> implements Backend<D> {
     }
 
     @Override
-    public <R> Runnable launch(BitSet workers, boolean again, Task<D, R> task, Listener<R> listener) {
-        AtomicBoolean cancelled = new AtomicBoolean();
+    public <R> Launched launch(BitSet workers, boolean again, Task<D, R> task, Listener<R> listener) {
+        Set<Integer> cancelled = ConcurrentHashMap.newKeySet();
         workers.stream()
                 .forEach(index -> threads.execute(() -> {
                     try {
@@ -35,7 +36,7 @@ final class ThreadBackend<D> implements Backend<D> {
                         listener.failed(index, failure);
                     }
                 }));
-        return () -> cancelled.set(true);
+        return losers -> losers.stream().forEach(cancelled::add);
     }
 
     @Override
@@ -43,10 +44,10 @@ final class ThreadBackend<D> implements Backend<D> {
         threads.shutdown();
     }
 
-    private record LocalWorker<D>(int index, D data, AtomicBoolean cancelled) implements Worker<D> {
+    private record LocalWorker<D>(int index, D data, Set<Integer> cancelled) implements Worker<D> {
         @Override
         public boolean isCancelled() {
-            return cancelled.get();
+            return cancelled.contains(index);
         }
     }
 }

@@ -21,7 +21,7 @@ public interface Worker<D> {
         return 0;
     }
 
-    /** Whether the round has ended without this answer. */
+    /** Whether this answer is no longer wanted: the round has ended, or another copy of the task has taken its place. */
     boolean isCancelled();
 
     /** Ends the task if its answer is no longer wanted. Nothing interrupts a task, so a long one calls this often. */

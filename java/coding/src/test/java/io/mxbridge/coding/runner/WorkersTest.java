@@ -13,6 +13,8 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Timeout(60)
 class WorkersTest {
@@ -74,6 +76,60 @@ class WorkersTest {
             assertThat(round.relaunches()).isPositive();
             assertThat(round.waited()).isGreaterThanOrEqualTo(Duration.ofMillis(20));
         }
+    }
+
+    @Test
+    void aRelaunchThatCancelsEndsTheFirstCopyAndCountsNoFailure() {
+        AtomicInteger copies = new AtomicInteger();
+        CountDownLatch firstEnded = new CountDownLatch(1);
+        RoundPolicy policy =
+                RoundPolicy.defaults().withRelaunchAfter(Duration.ofMillis(200)).withCancelOnRelaunch(true);
+        try (Workers<String> workers = Workers.onThreads(List.of("a"), policy)) {
+            Round<String> round = workers.first(1, worker -> {
+                if (copies.incrementAndGet() == 1) {
+                    awaitCancelling(worker, firstEnded);
+                }
+                firstEnded.await();
+                Thread.sleep(50); // lets the first copy's exception arrive first
+                return worker.data();
+            });
+            assertThat(round.relaunches()).isEqualTo(1);
+            assertThat(copies).hasValue(2);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(ints = {1, 2})
+    void theLosingCopyStopsWhileTheRoundGoesOn(int loser) {
+        AtomicInteger copies = new AtomicInteger();
+        CountDownLatch bothStarted = new CountDownLatch(2);
+        CountDownLatch loserEnded = new CountDownLatch(1);
+        RoundPolicy policy = RoundPolicy.defaults().withRelaunchAfter(Duration.ofMillis(20));
+        try (Workers<String> workers = Workers.onThreads(List.of("a", "b"), policy)) {
+            Round<String> round = workers.first(2, worker -> {
+                if (worker.index() == 1) {
+                    loserEnded.await();
+                    return worker.data();
+                }
+                int copy = copies.incrementAndGet();
+                bothStarted.countDown();
+                bothStarted.await();
+                if (copy == loser) {
+                    awaitCancelling(worker, loserEnded);
+                }
+                return worker.data();
+            });
+            assertThat(round.answers().values()).containsExactly("a", "b");
+            assertThat(copies).hasValue(2);
+        }
+    }
+
+    private static void awaitCancelling(Worker<?> worker, CountDownLatch ended) throws InterruptedException {
+        while (!worker.isCancelled()) {
+            Thread.sleep(1);
+        }
+        ended.countDown();
+        worker.stopIfCancelled();
     }
 
     @Test

@@ -50,9 +50,8 @@ public record Cluster(SparkContext context) {
      *
      * @param onResult gets each result, with the index of its partition
      * @param onEnd gets the reason why the job failed, or null
-     * @return what cancels the job
      */
-    public <T, R> Runnable submit(
+    public <T, R> RunningJob submit(
             JavaRDD<T> rdd,
             List<Integer> partitions,
             Work<T, R> work,
@@ -75,11 +74,7 @@ public record Cluster(SparkContext context) {
                     return BoxedUnit.UNIT;
                 },
                 SAME_THREAD);
-        return () -> {
-            if (!job.isCompleted() && !context.isStopped()) {
-                job.cancel();
-            }
-        };
+        return new RunningJob(context, job);
     }
 
     /** An RDD whose partition i holds the number i, and prefers to run on the executors {@code places.get(i)}. */

@@ -139,13 +139,14 @@ final class ResidentData<D> implements AutoCloseable {
         }
         CompletableFuture<Void> done = new CompletableFuture<>();
         JavaRDD<JavaSerialized<D>> pinned = cluster.placed(places).zipPartitions(cached, (index, data) -> data);
-        cancelJob = cluster.submit(pinned, missing, Iterator::hasNext, (worker, present) -> {}, failure -> {
+        RunningJob job = cluster.submit(pinned, missing, Iterator::hasNext, (worker, present) -> {}, failure -> {
             if (failure == null) {
                 done.complete(null);
             } else {
                 done.completeExceptionally(failure);
             }
         });
+        cancelJob = job::cancel;
         return done;
     }
 

@@ -7,10 +7,11 @@ import io.mxbridge.coding.runner.Task;
 import io.mxbridge.coding.runner.Worker;
 import io.mxbridge.coding.runner.Workers;
 import java.io.Serializable;
-import java.util.ArrayList;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.apache.spark.TaskContext;
@@ -36,10 +37,10 @@ public final class SparkBackend<D> implements Backend<D> {
     }
 
     @Override
-    public <R> Runnable launch(BitSet workers, boolean again, Task<D, R> task, Listener<R> listener) {
-        Launch<R> launch = new Launch<>(task, listener);
+    public <R> Launched launch(BitSet workers, boolean again, Task<D, R> task, Listener<R> listener) {
+        Launch<R> launch = new Launch<>(workers, task, listener);
         launch.start(workers.stream().boxed().toList(), again);
-        return launch::cancel;
+        return launch;
     }
 
     @Override
@@ -48,18 +49,21 @@ public final class SparkBackend<D> implements Backend<D> {
     }
 
     /** The jobs of one launch: one at once, and a later one for any workers whose data must be rebuilt first. */
-    private final class Launch<R> {
+    private final class Launch<R> implements Launched {
+        private final BitSet wanted;
         private final Listener<R> listener;
-        private final List<Runnable> cancellations = new ArrayList<>();
+        private final Map<RunningJob, Set<Integer>> runningByJob = new HashMap<>();
         private Task<D, R> task;
 
-        Launch(Task<D, R> task, Listener<R> listener) {
+        Launch(BitSet workers, Task<D, R> task, Listener<R> listener) {
+            this.wanted = (BitSet) workers.clone();
             this.task = task;
             this.listener = listener;
         }
 
-        synchronized void start(List<Integer> workers, boolean elsewhere) {
-            if (task == null) {
+        synchronized void start(List<Integer> asked, boolean elsewhere) {
+            List<Integer> workers = asked.stream().filter(wanted::get).toList();
+            if (workers.isEmpty()) {
                 return;
             }
             List<List<String>> holders = data.holders();
@@ -79,16 +83,26 @@ public final class SparkBackend<D> implements Backend<D> {
             }
         }
 
-        synchronized void cancel() {
-            task = null;
-            cancellations.forEach(Runnable::run);
+        @Override
+        public synchronized void cancel(BitSet workers) {
+            wanted.andNot(workers);
+            if (wanted.isEmpty()) {
+                task = null; // a repair may hold this launch for long, and the task holds a step's weights
+            }
+            runningByJob.forEach((job, running) -> {
+                if (running.stream().noneMatch(wanted::get)) {
+                    job.cancel();
+                } else {
+                    running.stream().filter(workers::get).forEach(job::abandon);
+                }
+            });
         }
 
         private void submit(List<Integer> workers, List<List<String>> places) {
             Set<Integer> running = ConcurrentHashMap.newKeySet();
             running.addAll(workers);
             Cluster cluster = data.cluster();
-            cancellations.add(cluster.submit(
+            RunningJob job = cluster.submit(
                     cluster.placed(places),
                     workers,
                     new Attempt<>(task, data.handle()),
@@ -96,7 +110,8 @@ public final class SparkBackend<D> implements Backend<D> {
                         running.remove(worker);
                         outcome.content().tell(listener, worker);
                     },
-                    failure -> running.forEach(worker -> listener.failed(worker, failure))));
+                    failure -> running.forEach(worker -> listener.failed(worker, failure)));
+            runningByJob.put(job, running);
         }
 
         private List<List<String>> otherThan(List<List<String>> holders) {
