@@ -19,10 +19,12 @@ PACKAGES = ("mxbridge", "mx_rec")
 ONLY_RETURNED = {
     "Addresses",
     "BoundOptimizer",
+    "Candidate",
     "EncodedModel",
     "GradientCode",
     "Initializer",
     "Optimizer",
+    "Plan",
     "SolverHistory",
     "StepReport",
     "Table",

@@ -14,6 +14,7 @@ import mxbridge as mx
 from cases import optimizer
 from mxbridge import dl4j
 from mxbridge._jvm import java_class
+from mxbridge.coding._policy import java_policy
 
 STORED = Path(__file__).parent / "stored"
 
@@ -86,12 +87,12 @@ def first_rows(initializer):
         return table.lookup([1, -2]).tolist()
 
 
-def coded_network(checkpoint, epochs):
+def coded_network(checkpoint, epochs, plan=None):
     """Trains a small network with a gradient code, on threads. Returns it and the numbers of the steps that it took."""
     output = dl4j.OutputLayer.Builder(dl4j.LossFunctions.LossFunction.MSE).activation(dl4j.Activation.IDENTITY)
     settings = dl4j.NeuralNetConfiguration.Builder().seed(1).updater(optimizer("lazy_adam", 0.05))
     network = dl4j.Network(settings.list().layer(output.nIn(2).nOut(1).build()).build())
-    plan = java_class("io.mxbridge.spark.training.TrainingPlan").builder(
+    plan = plan or java_class("io.mxbridge.spark.training.TrainingPlan").builder(
         java_class("io.mxbridge.coding.GradientCodes").fractional(2, 1), 4
     )
     data = java_class("java.util.List").of(data_set(POINTS, POINTS[:, :1] - POINTS[:, 1:]))
@@ -99,6 +100,12 @@ def coded_network(checkpoint, epochs):
         network.java, data, plan.epochs(epochs).checkpoint(checkpoint, 100).build()
     )
     return network, [int(report.step()) for report in training.finish()]
+
+
+def auto_plan():
+    """Leaves the code open, and has a dead worker that only the choice of a run that probed can do without."""
+    dead = java_policy(mx.coding.RoundPolicy(deadline=30, delays={1: float("inf")}), 4)
+    return java_class("io.mxbridge.spark.training.TrainingPlan").auto(4, 4).policy(dead)
 
 
 def data_set(features, labels):

@@ -1,6 +1,7 @@
 """Files that earlier releases wrote, which every later one must open. Add to tests/stored, and never rewrite it."""
 
 import shutil
+import zipfile
 
 import numpy as np
 import pyarrow as pa
@@ -97,6 +98,16 @@ def test_a_samediff_graph_of_version_1_trains_on_as_recorded():
     assert list(graph.getArrForVarName("w").toFloatVector()) == expected["weights"]
     graph.fit(inputs.data_set(points, points[:, :1] - points[:, 1:]))
     assert list(graph.getArrForVarName("w").toFloatVector()) == pytest.approx(expected["after_more_training"], rel=1e-5)
+
+
+def test_coded_training_keeps_the_choice_in_a_checkpoint_of_version_2(tmp_path):
+    expected = record("coded-v2.json")
+    shutil.copy(STORED / "coded-network-v2.zip", tmp_path / "checkpoint")
+    network, steps = inputs.coded_network(tmp_path / "checkpoint", epochs=12, plan=inputs.auto_plan())
+    assert steps == expected["steps"]
+    np.testing.assert_allclose(network.params, expected["params"], rtol=1e-5)
+    with zipfile.ZipFile(tmp_path / "checkpoint") as saved:
+        assert expected["choice"] in saved.read("mxbridge-progress.txt").decode()
 
 
 def test_coded_training_of_a_network_resumes_from_a_checkpoint_of_version_1(tmp_path):

@@ -158,7 +158,8 @@ class _FactorizationMachine(Estimator):
         from mxbridge._models.labels import Classes
 
         self._machine = model
-        vars(self).pop("history_", None)  # of an earlier fit on Spark
+        for stale in ("history_", "plan_"):  # of an earlier fit on Spark
+            vars(self).pop(stale, None)
         self.feature_names_in_ = np.array([field.name for field in model.fields], dtype=object)
         self.n_features_in_ = model.training.get(sparse.WIDTH, len(model.fields))
         if sparse.WIDTH in model.training:

@@ -9,15 +9,16 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, TypeVar
 
 from mxbridge._checks import FilePath, integer, wrong_type
 from mxbridge._jvm.classes import PySparkModels
 from mxbridge._models.estimators import FMClassifier, FMRegressor
 from mxbridge._models.model import Model
-from mxbridge.coding._codes import GradientCode, gradient_code
+from mxbridge.coding._codes import GradientCode
 from mxbridge.coding._policy import RoundPolicy, java_policy
 from mxbridge.optimizers._optimizer import Optimizer
+from mxbridge.spark._codes import announce_choice, check_code, count_workers, plan_builder
 from mxbridge.spark._columns import check_new_column, warn_of_zone
 from mxbridge.spark._driver import driver_classes, java_frame, optimizer_json
 
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 
 _Model = TypeVar("_Model", FMClassifier, FMRegressor)
 
-_MOST_DEFAULT_WORKERS = 64
 _LARGEST_DEFAULT_BATCH = 65_536
 _DEFAULT_STEPS = 256
 _URI = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")  # one letter would be a Windows drive
@@ -58,7 +58,7 @@ def fit(
     label: str,
     *,
     features: Sequence[str] | None = None,
-    code: GradientCode | None = None,
+    code: GradientCode | Literal["auto"] | None = None,
     policy: RoundPolicy | None = None,
     checkpoint: FilePath | None = None,
     checkpoint_every: int = 100,
@@ -75,7 +75,9 @@ def fit(
         label: The column to predict.
         features: The columns to learn from. The default is all others.
         code: From :func:`mxbridge.coding.gradient_code`. The default is fractional repetition that allows for one
-            straggler, with a worker for each of the cluster's task slots, up to 64.
+            straggler, with a worker for each of the cluster's task slots, up to 64. ``"auto"`` times as many
+            workers for at most a tenth of the run, and chooses a code and a relaunch for them. It says which on
+            stderr, and leaves the whole :class:`mxbridge.coding.Plan` in the estimator's ``plan_``.
         policy: The deadline, relaunch and injected delays of each step.
         checkpoint: A file on the driver that keeps the model and the position. If it exists, training resumes from it.
         checkpoint_every: The steps between two checkpoints. One is also written at the end, and when a step misses its
@@ -94,8 +96,7 @@ def fit(
     for optimizer in (settings.optimizer, settings.factor_optimizer):
         if isinstance(optimizer, Optimizer):
             optimizer_json(optimizer)  # it travels in the model's file, which cannot refuse it
-    if not isinstance(code, GradientCode | None):
-        raise ValueError(f"code must come from mxbridge.coding.gradient_code, got {code!r}")
+    check_code(code)
     if on_step is not None and not callable(on_step):
         raise wrong_type("on_step", "a function of a StepReport, or None", on_step)
 
@@ -103,13 +104,12 @@ def fit(
         entry = PySparkModels(find_class)
         found = survey(entry, data, label, features, estimator.numeric, classify=isinstance(estimator, FMClassifier))
         warn_of_zone(data, [field.name for field in found.fields if not field.numeric])
-        if code is None:  # after the survey, whose jobs have waited for the first executors
-            code = _default_code(entry.slots(frame))
-        rules = java_policy(policy, code.workers, find_class)
+        workers = count_workers(code, entry.slots(frame))  # after the survey, whose jobs waited for the first executors
+        rules = java_policy(policy, workers, find_class)
         epochs = settings.epochs or 1
-        batch_size = settings.batch_size or min(max(found.rows // _DEFAULT_STEPS, code.workers), _LARGEST_DEFAULT_BATCH)
-        plan = find_class("io.mxbridge.spark.training.TrainingPlan").builder(code._build(find_class), batch_size)
-        plan.epochs(epochs).seed(settings.seed).policy(rules)
+        batch_size = settings.batch_size or min(max(found.rows // _DEFAULT_STEPS, workers), _LARGEST_DEFAULT_BATCH)
+        plan = plan_builder(find_class, code, workers, batch_size)
+        plan.examples(found.rows).epochs(epochs).seed(settings.seed).policy(rules)
         if checkpoint is not None:
             plan.checkpoint(_java_path(entry, checkpoint), integer(checkpoint_every, "checkpoint_every", 32))
 
@@ -119,11 +119,12 @@ def fit(
             untrained.save(file)
         training = entry.start(str(file), frame, plan.build())
         with closing(training), closing(training.model()) as model:
+            chosen = announce_choice(find_class, training)
             history = _take_steps(entry, training, on_step)
             model.save(_java_path(entry, file))
         estimator._adopt(Model.load(file))
 
-    vars(estimator)["history_"] = history
+    vars(estimator).update(history_=history, **({"plan_": chosen} if chosen else {}))
     return estimator
 
 
@@ -162,11 +163,6 @@ def _take_steps(
         if on_step is not None:
             on_step(history[-1])
     return history
-
-
-def _default_code(slots: int) -> GradientCode:
-    workers = min(slots - slots % 2, _MOST_DEFAULT_WORKERS)
-    return gradient_code("fractional", max(workers, 2), 1)
 
 
 def _notes(data: Any, found: Survey, estimator: FMClassifier | FMRegressor) -> dict[str, Any]:

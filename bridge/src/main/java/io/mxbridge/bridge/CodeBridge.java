@@ -85,7 +85,7 @@ public final class CodeBridge {
         return Arrays.stream(doubles(values)).mapToInt(value -> (int) value).toArray();
     }
 
-    private static double[][] table(byte[] bytes, int rows) {
+    static double[][] table(byte[] bytes, int rows) {
         DoubleBuffer values =
                 ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asDoubleBuffer();
         double[][] table = new double[rows][values.remaining() / rows];

@@ -93,7 +93,8 @@ class SparkWorkersTest {
     @Test
     void aLosingCopyStopsForGoodWhileItsJobGoesOn(@TempDir Path folder) throws IOException {
         String marks = folder.toString();
-        RoundPolicy policy = RoundPolicy.defaults().withRelaunchAfter(Duration.ofSeconds(1));
+        RoundPolicy policy =
+                RoundPolicy.defaults().withRelaunchAfter(Duration.ofSeconds(1)).withDeadline(Duration.ofSeconds(40));
         try (Workers<Integer> workers = SparkWorkers.of(numbers(2), policy)) {
             workers.first(2, worker -> {
                 Path stopped = Path.of(marks, "stopped");

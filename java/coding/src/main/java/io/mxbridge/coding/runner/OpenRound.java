@@ -4,13 +4,16 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.LongSupplier;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /**
  * A round in progress. Back ends only add to its queue, since Spark calls them from its scheduler's loop; every decision
@@ -31,9 +34,11 @@ final class OpenRound<D, R> {
     private final BitSet arrived = new BitSet();
     private final BitSet hopeful = new BitSet();
     private final int[] failures;
+    private final long[] arrivalNanos;
     private Throwable lastFailure;
     private int relaunches;
     private boolean done;
+    private long start;
 
     OpenRound(Backend<D> backend, RoundPolicy policy, long number, Predicate<BitSet> enough, Task<D, R> task) {
         this.backend = backend;
@@ -42,20 +47,30 @@ final class OpenRound<D, R> {
         this.enough = enough;
         this.task = task;
         this.failures = new int[backend.count()];
+        this.arrivalNanos = new long[backend.count()];
         hopeful.or(everyone());
     }
 
     Round<R> await() {
+        return await(() -> Long.MAX_VALUE);
+    }
+
+    /** @param patience gives the nanoseconds from the start at which the round ends with the answers that it has, or the largest long to go on */
+    Round<R> await(LongSupplier patience) {
         long deadline = policy.deadline().toNanos();
         long relaunch = policy.relaunchAfter().map(Duration::toNanos).orElse(Long.MAX_VALUE);
-        long start = System.nanoTime();
+        start = System.nanoTime();
         try {
             launch(pending(), 0);
             while (!done) {
-                long left = Math.min(deadline, relaunch) - (System.nanoTime() - start);
+                long next = Math.min(deadline, relaunch);
+                long limit = patience.getAsLong();
+                long left = Math.min(next, limit) - (System.nanoTime() - start);
                 Runnable event = events.poll(left, TimeUnit.NANOSECONDS);
                 if (event != null) {
                     event.run();
+                } else if (limit < Long.MAX_VALUE) {
+                    done = true;
                 } else if (relaunch < deadline) {
                     relaunch = Long.MAX_VALUE;
                     if (policy.cancelsOnRelaunch()) {
@@ -75,6 +90,11 @@ final class OpenRound<D, R> {
         }
     }
 
+    /** When each answer so far came, in nanoseconds from the start, by worker. */
+    Map<Integer, Long> arrivals() {
+        return arrived.stream().boxed().collect(Collectors.toMap(worker -> worker, worker -> arrivalNanos[worker]));
+    }
+
     private void launch(BitSet workers, int attempt) {
         Task<D, R> delayed = new DelayedTask<>(task, policy.delays(), number, attempt);
         Copies copies = new Copies(workers);
@@ -87,11 +107,12 @@ final class OpenRound<D, R> {
         launches.forEach(copies -> copies.cancel(workers));
     }
 
-    private void accept(int worker, R answer) {
+    private void accept(int worker, R answer, long time) {
         if (arrived.get(worker)) {
             return;
         }
         arrived.set(worker);
+        arrivalNanos[worker] = time - start;
         hopeful.set(worker);
         answers.put(worker, answer);
         done = enough.test((BitSet) arrived.clone());
@@ -168,9 +189,10 @@ final class OpenRound<D, R> {
 
         @Override
         public void answered(int worker, R answer) {
+            long time = System.nanoTime();
             events.add(() -> {
                 running.clear(worker);
-                accept(worker, answer);
+                accept(worker, answer, time);
             });
         }
 

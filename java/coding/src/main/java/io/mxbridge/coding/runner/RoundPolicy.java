@@ -52,6 +52,11 @@ public final class RoundPolicy {
         return new RoundPolicy(patience, relaunchAfter, false, Delays.none());
     }
 
+    /** Only the deadline. */
+    RoundPolicy bare() {
+        return DEFAULTS.withDeadline(deadline);
+    }
+
     Duration deadline() {
         return deadline;
     }

@@ -1,9 +1,12 @@
 package io.mxbridge.coding.runner;
 
 import io.mxbridge.coding.internal.Limits;
+import io.mxbridge.coding.runner.TimedRound.Clocked;
 import io.mxbridge.internal.Internal;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.function.Predicate;
 
@@ -55,7 +58,7 @@ public final class Workers<D> implements AutoCloseable {
      * @throws IllegalStateException if so many tasks keep failing that there can never be enough
      */
     public <R> Round<R> until(Predicate<BitSet> enough, Task<D, R> task) {
-        return run(policy, rounds++, enough, task);
+        return open(policy, rounds++, enough, task).await();
     }
 
     /** A round that ends with the first {@code k} answers. */
@@ -72,8 +75,38 @@ public final class Workers<D> implements AutoCloseable {
      */
     @Internal
     public <R> List<R> survey(Task<D, R> task) {
-        Round<R> round = run(policy.forSetUp(), rounds, all -> all.cardinality() == count(), task);
+        Round<R> round = open(policy.forSetUp(), rounds, this::isEveryone, task).await();
         return round.answers().values().stream().toList();
+    }
+
+    /**
+     * A round that times every worker, with no relaunch. Once a quarter have answered, it gives the rest three times as
+     * long as those took, and a margin, so that a dead worker does not hold it up.
+     *
+     * @param patience the seconds for which it waits in any case
+     */
+    @Internal
+    public <R> TimedRound time(Task<D, R> task, double patience, double margin) {
+        long number = rounds++;
+        Task<D, Clocked<Clocked<R>>> clocked =
+                TimedRound.clocked(new DelayedTask<>(TimedRound.clocked(task), policy.delays(), number, 0));
+        OpenRound<D, Clocked<Clocked<R>>> open = open(policy.bare(), number, this::isEveryone, clocked);
+        Round<Clocked<Clocked<R>>> round = open.await(() -> open.arrivals().values().stream()
+                .sorted()
+                .skip((count() - 1) / 4)
+                .findFirst()
+                .map(quartile -> (long) Math.max(patience * 1e9, 3 * quartile + margin * 1e9))
+                .orElse(Long.MAX_VALUE));
+        Map<Integer, TimedRound.Timing> timings = new HashMap<>();
+        open.arrivals().forEach((worker, nanos) -> {
+            Clocked<Clocked<R>> whole = round.answers().get(worker);
+            double transit = Math.max(0, nanos / 1e9 - whole.seconds());
+            timings.put(
+                    worker,
+                    new TimedRound.Timing(
+                            transit, whole.seconds(), whole.answer().seconds()));
+        });
+        return new TimedRound(timings, round.waited().toNanos() / 1e9);
     }
 
     /** Releases the workers and their data. */
@@ -85,10 +118,14 @@ public final class Workers<D> implements AutoCloseable {
         }
     }
 
-    private <R> Round<R> run(RoundPolicy rules, long round, Predicate<BitSet> enough, Task<D, R> task) {
+    private boolean isEveryone(BitSet arrived) {
+        return arrived.cardinality() == count();
+    }
+
+    private <R> OpenRound<D, R> open(RoundPolicy rules, long round, Predicate<BitSet> enough, Task<D, R> task) {
         if (closed) {
             throw new IllegalStateException("these workers are closed");
         }
-        return new OpenRound<>(backend, rules, round, enough, task).await();
+        return new OpenRound<>(backend, rules, round, enough, task);
     }
 }

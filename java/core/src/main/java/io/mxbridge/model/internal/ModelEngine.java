@@ -146,6 +146,11 @@ public final class ModelEngine implements AutoCloseable {
         return read(keys, keys.length, true);
     }
 
+    /** The same with nothing inserted or counted. */
+    public synchronized float[] peek(long[] keys) {
+        return read(keys, keys.length, false);
+    }
+
     /** Takes one step, from the sums over {@code size} rows, for distinct keys and laid out as their {@link #rows}. */
     public synchronized void apply(long[] keys, BatchSums sums, int size) {
         float[] gradients = sums.gradients();

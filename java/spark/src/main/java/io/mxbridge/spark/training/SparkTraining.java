@@ -1,13 +1,23 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.coding.GradientCode;
+import io.mxbridge.coding.runner.RoundPolicy;
+import io.mxbridge.coding.runner.Workers;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.spark.SparkWorkers;
+import io.mxbridge.spark.internal.cluster.Cluster;
+import io.mxbridge.spark.internal.cluster.JavaSerialized;
+import io.mxbridge.spark.internal.cluster.SparkBackend;
+import io.mxbridge.spark.internal.cluster.SparkFailures;
 import io.mxbridge.spark.internal.dataframe.EncodedFrame;
+import io.mxbridge.spark.training.internal.data.DataShard;
 import io.mxbridge.spark.training.internal.data.SparkShards;
+import io.mxbridge.spark.training.internal.model.Differentiator;
 import io.mxbridge.spark.training.internal.model.FmLearner;
 import io.mxbridge.spark.training.internal.model.Learner;
 import io.mxbridge.spark.training.internal.model.NetworkExample;
 import io.mxbridge.spark.training.internal.model.NetworkLearner;
+import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
@@ -17,6 +27,7 @@ import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.dataset.api.DataSet;
 import org.nd4j.linalg.dataset.api.MultiDataSet;
+import org.nd4j.shade.guava.base.Suppliers;
 
 /**
  * Coded training on Spark. The data is shuffled once to the workers that the code gives it to, and stays cached there.
@@ -65,19 +76,46 @@ public final class SparkTraining {
             Supplier<FactorizationMachine> model, Dataset<Row> data, TrainingPlan plan) {
         FmLearner learner = new FmLearner(model.get(), plan.checkpoint);
         EncodedFrame rows = new EncodedFrame(data, learner.differentiator().schema());
-        return start(learner, rows::numbered, plan);
+        Cluster cluster = new Cluster(data.sparkSession().sparkContext());
+        return Training.start(
+                learner, plan, new Distributed<>(cluster, data::count, Suppliers.memoize(rows::numbered)::get));
     }
 
     private static <M, E, P> Training<M> start(Learner<M, E, P> learner, JavaRDD<E> examples, TrainingPlan plan) {
-        return start(learner, () -> SparkShards.numbered(examples), plan);
+        Supplier<JavaPairRDD<E, Long>> numbered = Suppliers.memoize(() -> SparkShards.numbered(examples))::get;
+        return Training.start(
+                learner, plan, new Distributed<>(new Cluster(examples.context()), examples::count, numbered));
     }
 
-    private static <M, E, P> Training<M> start(
-            Learner<M, E, P> learner, Supplier<JavaPairRDD<E, Long>> examples, TrainingPlan plan) {
-        return Training.start(
-                learner,
-                plan,
-                () -> SparkWorkers.of(
-                        SparkShards.deal(examples.get(), plan.code, learner.differentiator()), plan.policy));
+    private record Distributed<E>(Cluster cluster, Supplier<Long> counter, Supplier<JavaPairRDD<E, Long>> numbered)
+            implements ExampleSource<E> {
+        @Override
+        public long count() {
+            return SparkFailures.explained(counter);
+        }
+
+        @Override
+        public List<E> first(int count) {
+            JavaRDD<JavaSerialized<E>> examples = numbered.get().keys().map(JavaSerialized::new);
+            return SparkFailures.explained(() -> examples.take(count)).stream()
+                    .map(JavaSerialized::content)
+                    .toList();
+        }
+
+        @Override
+        public <P> Workers<DataShard<E, P>> deal(
+                GradientCode code, Differentiator<E, P> differentiator, RoundPolicy policy) {
+            return SparkWorkers.of(SparkShards.deal(numbered.get(), code, differentiator), policy);
+        }
+
+        @Override
+        public <D> Workers<D> place(List<D> data, RoundPolicy policy) {
+            return SparkBackend.workers(cluster.context(), data, policy);
+        }
+
+        @Override
+        public int spareSlots(int workers) {
+            return Math.max(0, cluster.slots() - workers);
+        }
     }
 }

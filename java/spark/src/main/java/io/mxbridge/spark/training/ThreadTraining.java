@@ -1,8 +1,11 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.coding.GradientCode;
+import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.runner.Workers;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.spark.training.internal.data.DataShard;
+import io.mxbridge.spark.training.internal.model.Differentiator;
 import io.mxbridge.spark.training.internal.model.FmDifferentiator;
 import io.mxbridge.spark.training.internal.model.FmLearner;
 import io.mxbridge.spark.training.internal.model.Learner;
@@ -64,10 +67,34 @@ public final class ThreadTraining {
     }
 
     private static <M, E, P> Training<M> start(Learner<M, E, P> learner, Stream<E> examples, TrainingPlan plan) {
-        return Training.start(
-                learner,
-                plan,
-                () -> Workers.onThreads(
-                        DataShard.deal(examples.toList(), plan.code, learner.differentiator()), plan.policy));
+        return Training.start(learner, plan, new Listed<>(examples.toList()));
+    }
+
+    private record Listed<E>(List<E> examples) implements ExampleSource<E> {
+        @Override
+        public long count() {
+            return examples.size();
+        }
+
+        @Override
+        public List<E> first(int count) {
+            return examples.subList(0, Math.min(count, examples.size()));
+        }
+
+        @Override
+        public <P> Workers<DataShard<E, P>> deal(
+                GradientCode code, Differentiator<E, P> differentiator, RoundPolicy policy) {
+            return place(DataShard.deal(examples, code, differentiator), policy);
+        }
+
+        @Override
+        public <D> Workers<D> place(List<D> data, RoundPolicy policy) {
+            return Workers.onThreads(data, policy);
+        }
+
+        @Override
+        public int spareSlots(int workers) {
+            return Math.max(0, Runtime.getRuntime().availableProcessors() - workers);
+        }
     }
 }

@@ -1,6 +1,9 @@
 package io.mxbridge.spark.training;
 
+import io.mxbridge.coding.GradientCode;
+import io.mxbridge.coding.planner.StragglerPlan;
 import io.mxbridge.coding.runner.Round;
+import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.runner.Workers;
 import io.mxbridge.internal.checkpoint.Links;
 import io.mxbridge.spark.internal.cluster.Interrupts;
@@ -15,8 +18,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Optional;
 import org.apache.commons.lang3.function.Failable;
+import org.slf4j.LoggerFactory;
 
 /**
  * A plan under way, with its data cached on the workers. Call {@link #finish}, or take one {@link #step} at a time and
@@ -27,16 +31,23 @@ import org.apache.commons.lang3.function.Failable;
 public final class Training<M> implements AutoCloseable {
     private final Learner<M, ?, ?> learner;
     private final TrainingPlan plan;
+    private final StragglerPlan choice;
     private final Workers<?> workers;
     private final CodedSteps<?, ?> steps;
     private final long stepsPerEpoch;
     private Progress progress;
 
-    private <E, P> Training(Learner<M, E, P> learner, TrainingPlan plan, Workers<DataShard<E, P>> workers) {
+    private <E, P> Training(
+            Learner<M, E, P> learner,
+            TrainingPlan plan,
+            StragglerPlan choice,
+            GradientCode code,
+            Workers<DataShard<E, P>> workers) {
         this.learner = learner;
         this.plan = plan;
+        this.choice = choice;
         this.workers = workers;
-        DataFingerprint data = DataFingerprint.take(workers, plan.code.parts());
+        DataFingerprint data = DataFingerprint.take(workers, code.parts());
         stepsPerEpoch = Batches.stepsPerEpoch(data.examples(), plan.batchSize);
         progress = Progress.start(learner.steps(), data, plan.batchSize, plan.shuffle, plan.seed);
         if (plan.checkpoint != null && Files.exists(plan.checkpoint)) {
@@ -44,18 +55,28 @@ public final class Training<M> implements AutoCloseable {
         }
         // With the origin in the seed, training a model a second time does not repeat its batches and masks.
         long seed = Batches.mix(plan.seed, progress.origin());
-        Batches batches = new Batches(data.examples(), plan.code.parts(), plan.batchSize, plan.shuffle, seed);
-        steps = new CodedSteps<>(workers, learner, plan.code, batches, data.parts(), totalSteps());
+        Batches batches = new Batches(data.examples(), code.parts(), plan.batchSize, plan.shuffle, seed);
+        steps = new CodedSteps<>(workers, learner, code, batches, data.parts(), totalSteps());
         steps.prepare(progress.step());
     }
 
     /** Loads the workers only once the cheap checks have passed, and releases them if the start fails. */
-    static <M, E, P> Training<M> start(
-            Learner<M, E, P> learner, TrainingPlan plan, Supplier<Workers<DataShard<E, P>>> load) {
+    static <M, E, P> Training<M> start(Learner<M, E, P> learner, TrainingPlan plan, ExampleSource<E> source) {
         checkWritable(plan.checkpoint);
-        Workers<DataShard<E, P>> workers = load.get();
+        StragglerPlan choice = null;
+        GradientCode code = plan.code;
+        RoundPolicy policy = plan.policy;
+        if (code == null) {
+            choice = AutoCode.choose(learner, plan, source);
+            LoggerFactory.getLogger(Training.class).info(choice.reason());
+            code = choice.code();
+            policy = policy.relaunchAfter().isPresent()
+                    ? policy
+                    : choice.chosen().relaunch().applyTo(policy);
+        }
+        Workers<DataShard<E, P>> workers = source.deal(code, learner.differentiator(), policy);
         try {
-            return new Training<>(learner, plan, workers);
+            return new Training<>(learner, plan, choice, code, workers);
         } catch (RuntimeException failure) {
             workers.close();
             throw failure;
@@ -65,6 +86,11 @@ public final class Training<M> implements AutoCloseable {
     /** The model that is being trained. */
     public M model() {
         return learner.model();
+    }
+
+    /** The code that the run chose and why, if its plan is {@linkplain TrainingPlan#auto automatic}. */
+    public Optional<StragglerPlan> stragglerPlan() {
+        return Optional.ofNullable(choice);
     }
 
     /** The steps of the whole plan. */
@@ -144,7 +170,8 @@ public final class Training<M> implements AutoCloseable {
     }
 
     private void save() {
-        Failable.run(() -> learner.save(plan.checkpoint, progress.line()));
+        Failable.run(() ->
+                learner.save(plan.checkpoint, progress.line(stragglerPlan().map(StragglerPlan::chosen))));
     }
 
     private void resume() {

@@ -2,7 +2,9 @@ package io.mxbridge.spark.training;
 
 import io.mxbridge.coding.GradientCode;
 import io.mxbridge.coding.Weights;
+import io.mxbridge.coding.internal.Limits;
 import io.mxbridge.coding.runner.RoundPolicy;
+import io.mxbridge.internal.Internal;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -11,7 +13,13 @@ import java.util.stream.IntStream;
 
 /** What coded training does: the code, the batches, the waiting and the checkpoints. Immutable. */
 public final class TrainingPlan {
+    /** Null if the run chooses it. */
     final GradientCode code;
+
+    final int workers;
+    /** How many there are, or 0 if that must be counted. */
+    final long examples;
+
     final int batchSize;
     final int epochs;
     final long seed;
@@ -22,6 +30,8 @@ public final class TrainingPlan {
 
     private TrainingPlan(Builder builder) {
         code = builder.code;
+        workers = builder.workers;
+        examples = builder.examples;
         batchSize = builder.batchSize;
         epochs = builder.epochs;
         seed = builder.seed;
@@ -37,13 +47,24 @@ public final class TrainingPlan {
      * @param batchSize the examples in one step, over all workers together
      */
     public static Builder builder(GradientCode code, int batchSize) {
-        return new Builder(code, batchSize);
+        return new Builder(Builder.checked(Objects.requireNonNull(code, "code")), code.workers(), batchSize);
+    }
+
+    /**
+     * Starts a plan whose run chooses its own exact code and relaunch. It first times the workers, for at most a tenth
+     * of the run, and {@link Training#stragglerPlan} tells what it chose. A run that resumes keeps its checkpoint's choice.
+     */
+    public static Builder auto(int workers, int batchSize) {
+        Limits.checkWorkers(workers);
+        return new Builder(null, workers, batchSize);
     }
 
     /** Builds a {@link TrainingPlan}. */
     public static final class Builder {
         private final GradientCode code;
+        private final int workers;
         private final int batchSize;
+        private long examples;
         private int epochs = 1;
         private long seed;
         private boolean shuffle = true;
@@ -51,8 +72,9 @@ public final class TrainingPlan {
         private Path checkpoint;
         private int checkpointEvery;
 
-        private Builder(GradientCode code, int batchSize) {
-            this.code = checked(Objects.requireNonNull(code, "code"));
+        private Builder(GradientCode code, int workers, int batchSize) {
+            this.code = code;
+            this.workers = workers;
             this.batchSize = positive("the batch size", batchSize);
         }
 
@@ -87,6 +109,13 @@ public final class TrainingPlan {
         public Builder checkpoint(Path file, int everySteps) {
             checkpoint = file.toAbsolutePath();
             checkpointEvery = positive("the steps between checkpoints", everySteps);
+            return this;
+        }
+
+        /** Tells how many examples there are, which spares a run that chooses its code a pass to count them. */
+        @Internal
+        public Builder examples(long count) {
+            examples = count;
             return this;
         }
 

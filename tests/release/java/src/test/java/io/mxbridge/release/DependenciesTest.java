@@ -108,6 +108,8 @@ class DependenciesTest {
                 "coding",
                 "coding.frame",
                 "coding.runner",
+                "coding.planner.internal",
+                "coding.planner",
                 "coding.solver.internal",
                 "coding.solver");
     }

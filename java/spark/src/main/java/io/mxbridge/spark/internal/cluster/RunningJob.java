@@ -1,8 +1,9 @@
 package io.mxbridge.spark.internal.cluster;
 
+import java.util.stream.Stream;
 import org.apache.spark.SimpleFutureAction;
 import org.apache.spark.SparkContext;
-import org.apache.spark.scheduler.TaskInfo;
+import org.apache.spark.scheduler.Schedulable;
 import org.apache.spark.scheduler.TaskScheduler;
 import org.apache.spark.scheduler.TaskSetManager;
 import scala.collection.JavaConverters;
@@ -26,18 +27,21 @@ public record RunningJob(SparkContext context, SimpleFutureAction<?> action) {
         }
         TaskScheduler scheduler = context.taskScheduler();
         synchronized (scheduler) { // as Spark does, to touch its task sets
-            for (TaskSetManager tasks :
-                    JavaConverters.seqAsJavaList(scheduler.rootPool().getSortedTaskSetQueue())) {
-                if (action.jobIds().contains(tasks.priority())) { // a task set's priority is its job's id
-                    tasks.markPartitionCompleted(partition);
-                    for (TaskInfo task :
-                            JavaConverters.asJavaIterable(tasks.taskInfos().values())) {
-                        if (task.partitionId() == partition && task.running()) {
-                            scheduler.killTaskAttempt(task.taskId(), false, "another copy has answered");
-                        }
-                    }
-                }
-            }
+            taskSets(scheduler.rootPool())
+                    .filter(tasks -> action.jobIds().contains(tasks.priority())) // which is the job's id
+                    .toList()
+                    .forEach(tasks -> {
+                        tasks.markPartitionCompleted(partition);
+                        JavaConverters.asJavaCollection(tasks.taskInfos().values()).stream()
+                                .filter(task -> task.partitionId() == partition && task.running())
+                                .forEach(task -> scheduler.killTaskAttempt(task.taskId(), false, "not needed"));
+                    });
         }
+    }
+
+    private static Stream<TaskSetManager> taskSets(Schedulable pool) {
+        return pool instanceof TaskSetManager tasks
+                ? Stream.of(tasks)
+                : pool.schedulableQueue().stream().flatMap(RunningJob::taskSets);
     }
 }

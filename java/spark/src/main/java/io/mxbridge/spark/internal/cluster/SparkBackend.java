@@ -14,8 +14,10 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.apache.spark.SparkContext;
 import org.apache.spark.TaskContext;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.JavaSparkContext;
 
 /** Runs each launch as a Spark job of one stage, whose tasks go where their workers' data is cached. */
 public final class SparkBackend<D> implements Backend<D> {
@@ -29,6 +31,17 @@ public final class SparkBackend<D> implements Backend<D> {
     public static <D> Workers<D> workers(JavaRDD<D> data, RoundPolicy policy) {
         Limits.checkWorkers(data.getNumPartitions());
         return Workers.on(new SparkBackend<>(ResidentData.load(data)), policy);
+    }
+
+    /** Makes a worker of each element of a list on the driver. */
+    @SuppressWarnings("serial") // javac holds lambdas in any package named internal to the rules for the JDK's own
+    public static <D> Workers<D> workers(SparkContext context, List<D> data, RoundPolicy policy) {
+        List<JavaSerialized<D>> wrapped = data.stream().map(JavaSerialized::new).toList();
+        return workers(
+                JavaSparkContext.fromSparkContext(context)
+                        .parallelize(wrapped, data.size())
+                        .map(JavaSerialized::content),
+                policy);
     }
 
     @Override

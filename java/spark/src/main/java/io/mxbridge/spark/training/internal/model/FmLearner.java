@@ -61,6 +61,11 @@ public final class FmLearner implements Learner<FactorizationMachine, long[], fl
     }
 
     @Override
+    public float[] peek(long[] keys) {
+        return model.engine().peek(keys);
+    }
+
+    @Override
     public void apply(long[] keys, double[] gradients, int examples, double meanLoss) {
         model.engine().apply(keys, differentiator.unpack(gradients), examples);
     }

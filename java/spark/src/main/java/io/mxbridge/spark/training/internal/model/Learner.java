@@ -31,6 +31,11 @@ public interface Learner<M, E, P> {
     /** A copy of the rows of these keys. */
     P read(long[] keys);
 
+    /** The same for a step that will not be taken. A model whose reads insert or count keys must do neither here. */
+    default P peek(long[] keys) {
+        return read(keys);
+    }
+
     /** Takes one step, on gradients that are sums over {@code examples} examples. */
     void apply(long[] keys, double[] gradients, int examples, double meanLoss);
 

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 
 /** The driver's side of a step: send the rows, wait until the code decodes, and apply the sum once. */
@@ -65,19 +66,28 @@ public final class CodedSteps<E, P> {
 
     /** Runs the round of a step. It changes no weight, so after a failure it can be run again. */
     public Answered ask(long step) {
+        StepTask<E, P> task = task(step, learner::read);
+        return new Answered(step, task.keys(), workers.until(code::suffices, task));
+    }
+
+    /** The task of the first step, to be timed and never applied. The model does not notice it. */
+    public Task<DataShard<E, P>, ?> rehearsal() {
+        return task(0, learner::peek);
+    }
+
+    private StepTask<E, P> task(long step, Function<long[], P> rows) {
         BitSet active = forecast.known(step);
         long[] keys = forecast.keys(step, active);
-        StepTask<E, P> task = new StepTask<>(
+        return new StepTask<>(
                 batches,
                 step,
                 keys,
-                learner.read(keys),
+                rows.apply(keys),
                 learner.format().width(),
                 active,
                 single,
                 fingerprints,
                 forecast.request(step + 1, totalSteps));
-        return new Answered(step, keys, workers.until(code::suffices, task));
     }
 
     /** Decodes the answers and updates the model. */
