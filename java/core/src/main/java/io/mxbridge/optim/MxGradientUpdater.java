@@ -1,10 +1,12 @@
 package io.mxbridge.optim;
 
 import io.mxbridge.internal.Internal;
+import io.mxbridge.internal.kernel.ArrayKernel;
 import io.mxbridge.internal.kernel.DenseStep;
 import io.mxbridge.internal.kernel.Kernel;
 import io.mxbridge.internal.kernel.Kernel.Mode;
 import io.mxbridge.internal.kernel.Kernels;
+import io.mxbridge.internal.kernel.Rule;
 import io.mxbridge.internal.memory.DenseView;
 import io.mxbridge.internal.memory.NdArrays;
 import java.lang.ref.Reference;
@@ -24,6 +26,8 @@ import org.nd4j.linalg.learning.GradientUpdater;
  *
  * <p>The caller owns the state, which is one slot after another with nothing else. As in DL4J, gradients and results
  * are not checked for NaN. An updater is for one thread at a time.
+ *
+ * <p>On ND4J's CPU backend it runs the fused kernels, and on any other ND4J's own operations.
  *
  * <p>DL4J sizes a slot by the number of weights, so a row-wise slot uses only the first column of its room.
  */
@@ -102,7 +106,11 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
         if (slices.stream().anyMatch(slice -> slice.rows() == null)) {
             config.requireDenseForm("other weights (DL4J's embedding layers have rows only after MxUpdaters.install)");
         }
-        Kernel kernel = kernel(gradient.dataType(), Mode.TO_UPDATE, iteration, epoch);
+        if (ArrayKernel.isChosen()) {
+            gradient.assign(new ArrayUpdate(config, rule(iteration, epoch), slots, order).of(gradient, slices));
+            return;
+        }
+        Kernel kernel = Kernels.of(rule(iteration, epoch), gradient.dataType(), Mode.TO_UPDATE);
         try (DenseView update = DenseView.writing(gradient, "the gradient", order)) {
             for (WeightHandoff.Slice slice : slices) {
                 run(kernel, slice, update.address(), gradient.dataType().width());
@@ -118,6 +126,12 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
             throw new IllegalArgumentException(
                     "the gradient must be " + describe(weights) + " like the weights, got " + describe(gradient));
         }
+        if (ArrayKernel.isChosen()) {
+            config.requireDenseForm("a dense array");
+            List<WeightHandoff.Slice> whole = List.of(new WeightHandoff.Slice(0, weights.length(), weights, null));
+            weights.subi(new ArrayUpdate(config, rule(iteration, epoch), slots, order).of(gradient, whole));
+            return;
+        }
         try (DenseView w = DenseView.writing(weights, "the weights", order);
                 DenseView g = DenseView.reading(gradient, "the gradient", order)) {
             applyToWeights(w.address(), g.address(), weights.dataType(), weights.length(), iteration, epoch);
@@ -128,14 +142,14 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
     @Internal
     public void applyToWeights(long weights, long gradient, DataType type, long length, long iteration, int epoch) {
         config.requireDenseForm("a dense array");
-        Kernel kernel = kernel(type, Mode.IN_PLACE, iteration, epoch);
+        Kernel kernel = Kernels.of(rule(iteration, epoch), type, Mode.IN_PLACE);
         DenseStep.run(kernel, weights, gradient, slotAddress(0), slotAddress(1), length * type.width());
         Reference.reachabilityFence(this);
     }
 
-    private Kernel kernel(DataType type, Mode mode, long iteration, int epoch) {
+    private Rule rule(long iteration, int epoch) {
         double rate = config.getLearningRate((int) Math.min(iteration, Integer.MAX_VALUE), epoch);
-        return Kernels.of(config.rule(rate, iteration + 1), type, mode);
+        return config.rule(rate, iteration + 1);
     }
 
     private void run(Kernel kernel, WeightHandoff.Slice slice, long update, int width) {
@@ -146,17 +160,15 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
         try (DenseView weights =
                 config.needsWeights() ? DenseView.reading(slice.weights(), "the weights", order) : null) {
             long w = weights == null ? 0 : weights.address();
-            if (slice.rows() == null) {
+            if (!(slice.rows() instanceof TouchedRows rows)) {
                 DenseStep.run(kernel, w, g, first, second, slice.length() * width);
             } else if (config.needsRows()) {
-                slice.rows()
-                        .forEachRow(g, (values, bytes, row) -> kernel.apply(0, values, first + row * width, 0, bytes));
-                slice.rows().zeroOthers(g);
+                rows.forEachRow(g, (values, bytes, row) -> kernel.apply(0, values, first + row * width, 0, bytes));
+                rows.zeroOthers(g);
             } else {
-                slice.rows()
-                        .forEachStretch(
-                                (from, to) -> kernel.apply(w + from, g + from, first + from, second + from, to - from));
-                slice.rows().zeroOthers(g);
+                rows.forEachStretch(
+                        (from, to) -> kernel.apply(w + from, g + from, first + from, second + from, to - from));
+                rows.zeroOthers(g);
             }
         }
         Reference.reachabilityFence(this);

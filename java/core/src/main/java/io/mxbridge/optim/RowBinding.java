@@ -51,8 +51,7 @@ public final class RowBinding implements Regularization {
     public void apply(INDArray param, INDArray gradView, double lr, int iteration, int epoch) {
         WeightHandoff handoff = WeightHandoff.ofThisThread();
         if (step == ApplyStep.BEFORE_UPDATER) {
-            handoff.add(
-                    new WeightHandoff.Variable(param, gradView, TouchedRows.of(gradView, rows, columns)), iteration);
+            handoff.add(new WeightHandoff.Variable(param, gradView, LazyRows.of(gradView, rows, columns)), iteration);
         } else {
             handoff.rowsJustUpdated(gradView).ifPresent(touched -> touched.zeroOthers(gradView));
         }

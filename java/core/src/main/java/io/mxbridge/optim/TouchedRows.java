@@ -5,11 +5,10 @@ import io.mxbridge.internal.memory.Block;
 import io.mxbridge.internal.memory.DenseView;
 import io.mxbridge.internal.memory.Memory;
 import java.util.stream.IntStream;
-import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
-/** The rows of a column-major gradient that are not all zero. */
-final class TouchedRows {
+/** Touched rows as runs, for the kernels that work on host memory. */
+final class TouchedRows implements LazyRows {
     private final int rows;
     private final int columns;
     private final int width;
@@ -31,16 +30,8 @@ final class TouchedRows {
     }
 
     static TouchedRows of(INDArray gradient, int rows, int columns) {
-        if (gradient.length() != (long) rows * columns) {
-            throw new IllegalStateException("an embedding that was bound as " + rows + " x " + columns + " now has "
-                    + gradient.length() + " weights: call MxUpdaters.install again after changing a layer");
-        }
-        DataType type = gradient.dataType();
-        if (type != DataType.FLOAT && type != DataType.DOUBLE) {
-            throw new IllegalArgumentException("the gradient must be FLOAT or DOUBLE, got " + type);
-        }
         boolean[] touched = new boolean[rows];
-        int width = type.width();
+        int width = gradient.dataType().width();
         try (DenseView values = DenseView.reading(gradient, "the gradient", 'f')) {
             Parallel.forEach(rows, 4096, (from, to) -> {
                 for (long column = 0; column < columns; column++) {
@@ -75,7 +66,8 @@ final class TouchedRows {
         }
     }
 
-    void zeroOthers(INDArray update) {
+    @Override
+    public void zeroOthers(INDArray update) {
         try (DenseView values = DenseView.writing(update, "the update", 'f')) {
             zeroOthers(values.address());
         }

@@ -2,34 +2,57 @@ package io.mxbridge.optim;
 
 import io.mxbridge.internal.memory.NdArrays;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.NavigableMap;
+import java.util.Objects;
 import java.util.Optional;
-import java.util.TreeMap;
+import org.nd4j.linalg.api.buffer.DataBuffer;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
 /**
  * Carries weights from a {@link WeightBinding} or {@link RowBinding} to the updater that runs next on the same thread.
  *
  * <p>DL4J calls a binding for each variable, but one updater for a run of neighbouring variables, and all that they
- * share is the gradient's memory. So the variables wait in a map that is sorted by their gradient's address, and the
+ * share is the gradient's memory. So the variables wait in a map, by their gradient's place, and the
  * updater takes those that lie in its own gradient. That costs one map entry for each variable, and copies no values.
  * Somebody else's updater takes nothing, so whatever still waits is dropped at the next iteration.
  */
 final class WeightHandoff {
     private static final ThreadLocal<WeightHandoff> OF_THREAD = ThreadLocal.withInitial(WeightHandoff::new);
 
-    private final NavigableMap<Long, Variable> waiting = new TreeMap<>();
-    private final Map<Long, TouchedRows> justUpdated = new HashMap<>();
+    private final Map<Place, Variable> waiting = new HashMap<>();
+    private final Map<Place, LazyRows> justUpdated = new HashMap<>();
     private int iteration;
 
     /** One variable's weights and gradient, with the rows to update, or null for all of it. */
-    record Variable(INDArray weights, INDArray gradient, TouchedRows rows) {}
+    record Variable(INDArray weights, INDArray gradient, LazyRows rows) {}
 
     /** A stretch of an updater's gradient, counted in values. Its weights are null if no binding has handed them over. */
-    record Slice(long offset, long length, INDArray weights, TouchedRows rows) {}
+    record Slice(long offset, long length, INDArray weights, LazyRows rows) {}
+
+    /**
+     * Where a gradient starts, with no address, which a device's array does not have on the host. On every backend a view
+     * knows the buffer that was allocated, and its offset in that.
+     */
+    private record Place(DataBuffer buffer, long offset) {
+        static Place of(INDArray gradient) {
+            DataBuffer view = NdArrays.requireLive(gradient, "the gradient").data();
+            return new Place(Objects.requireNonNullElse(view.originalDataBuffer(), view), view.offset());
+        }
+
+        /** A buffer's own methods would compare its values. */
+        @Override
+        public boolean equals(Object other) {
+            return other instanceof Place that && buffer == that.buffer && offset == that.offset;
+        }
+
+        @Override
+        public int hashCode() {
+            return 31 * System.identityHashCode(buffer) + Long.hashCode(offset);
+        }
+    }
 
     static WeightHandoff ofThisThread() {
         return OF_THREAD.get();
@@ -39,7 +62,7 @@ final class WeightHandoff {
         expireUnless(variableIteration);
         // DL4J can list a binding twice, and a plain one must not undo the RowBinding before it.
         waiting.merge(
-                address(variable.gradient()),
+                Place.of(variable.gradient()),
                 variable,
                 (first, second) -> second.rows() == null && first.weights() == second.weights() ? first : second);
     }
@@ -48,13 +71,16 @@ final class WeightHandoff {
     List<Slice> take(INDArray gradient, int updaterIteration) {
         expireUnless(updaterIteration);
         justUpdated.clear();
-        long start = address(gradient);
-        int width = gradient.dataType().width();
+        Place start = Place.of(gradient);
         List<Slice> slices = new ArrayList<>();
         long covered = 0;
-        for (Map.Entry<Long, Variable> entry : waiting.tailMap(start, true).entrySet()) {
-            Variable variable = entry.getValue();
-            long offset = (entry.getKey() - start) / width;
+        List<Place> places = waiting.keySet().stream()
+                .filter(place -> place.buffer() == start.buffer())
+                .sorted(Comparator.comparingLong(Place::offset))
+                .toList();
+        for (Place place : places) {
+            Variable variable = waiting.get(place);
+            long offset = place.offset() - start.offset();
             if (offset < covered || !fits(variable, gradient, offset)) {
                 continue;
             }
@@ -64,7 +90,7 @@ final class WeightHandoff {
             slices.add(new Slice(offset, variable.gradient().length(), variable.weights(), variable.rows()));
             covered = offset + variable.gradient().length();
             if (variable.rows() != null) {
-                justUpdated.put(entry.getKey(), variable.rows());
+                justUpdated.put(place, variable.rows());
             }
         }
         if (covered < gradient.length()) {
@@ -75,8 +101,8 @@ final class WeightHandoff {
     }
 
     /** The rows to which the latest updater kept this part of its update, if it did. */
-    Optional<TouchedRows> rowsJustUpdated(INDArray update) {
-        return Optional.ofNullable(justUpdated.remove(address(update)));
+    Optional<LazyRows> rowsJustUpdated(INDArray update) {
+        return Optional.ofNullable(justUpdated.remove(Place.of(update)));
     }
 
     private void expireUnless(int current) {
@@ -99,9 +125,5 @@ final class WeightHandoff {
 
     private static boolean isFlat(INDArray array) {
         return NdArrays.isDense(array, 'c') && NdArrays.isDense(array, 'f');
-    }
-
-    private static long address(INDArray gradient) {
-        return NdArrays.address(gradient, "the gradient");
     }
 }

@@ -3,7 +3,9 @@ package io.mxbridge.optim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.mxbridge.internal.kernel.ArrayKernel;
 import io.mxbridge.internal.kernel.Kernels;
+import io.mxbridge.internal.memory.Device;
 import io.mxbridge.testing.ReferenceCase;
 import java.io.IOException;
 import java.util.Arrays;
@@ -22,23 +24,24 @@ import org.nd4j.linalg.learning.config.IUpdater;
 class MxGradientUpdaterTest {
     static Stream<Arguments> cases() throws IOException {
         return ReferenceCase.dense().stream()
-                .flatMap(reference -> Stream.of(
-                        Arguments.of(reference, DataType.FLOAT, true),
-                        Arguments.of(reference, DataType.FLOAT, false),
-                        Arguments.of(reference, DataType.DOUBLE, true),
-                        Arguments.of(reference, DataType.DOUBLE, false)));
+                .flatMap(reference -> Stream.of("simd", "scalar", "nd4j")
+                        .flatMap(kernel -> Stream.of(DataType.FLOAT, DataType.DOUBLE)
+                                .map(type -> Arguments.of(reference, type, kernel))));
     }
 
     @AfterEach
-    void restoreSimd() {
+    void restoreKernel() {
         Kernels.allowSimd(true);
+        Device.pretendOther(false);
     }
 
     @ParameterizedTest
     @MethodSource("cases")
-    void applyUpdaterFollowsTheReference(ReferenceCase reference, DataType type, boolean simd) {
-        Kernels.allowSimd(simd);
-        assertThat(Kernels.isSimd()).isEqualTo(simd);
+    void applyUpdaterFollowsTheReference(ReferenceCase reference, DataType type, String kernel) {
+        Kernels.allowSimd(kernel.equals("simd"));
+        Device.pretendOther(kernel.equals("nd4j"));
+        assertThat(Kernels.isSimd()).isEqualTo(kernel.equals("simd"));
+        assertThat(ArrayKernel.isChosen()).isEqualTo(kernel.equals("nd4j"));
         IUpdater config = reference.optimizer();
         INDArray weights = vector(reference.initial(), type);
         long stateSize = config.stateSize(weights.length());

@@ -16,6 +16,10 @@ public final class NdArrays {
      */
     public static long address(INDArray array, String name) {
         requireLive(array, name);
+        if (!Device.isCpu()) {
+            throw new IllegalStateException(
+                    name + " must be in host memory for this, so it needs ND4J's CPU backend, org.nd4j:nd4j-native");
+        }
         // data().address() would be the base of a view's parent.
         return array.isEmpty() ? 0 : array.data().addressPointer().address();
     }
