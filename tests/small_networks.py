@@ -49,3 +49,12 @@ def trained(net, data, **options):
 def embedded(vocabulary):
     layer = dl4j.EmbeddingSequenceLayer.Builder().nIn(vocabulary).nOut(1).build()
     return dl4j.Network(settings().list(layer, dl4j.GlobalPoolingLayer(), regression(1)).build())
+
+
+def listed(kind):
+    """Reads lists of ids, as a "sequence" or as a "bag"."""
+    builder = dl4j.HashEmbeddingBagLayer.Builder() if kind == "bag" else dl4j.HashEmbeddingSequenceLayer.Builder()
+    layers = [builder.name("ids").nOut(3).initializer(mx.initializers.normal(stddev=0.5)).build()]
+    if kind == "sequence":
+        layers.append(dl4j.LastTimeStep(dl4j.LSTM.Builder().nIn(3).nOut(3).build()))
+    return dl4j.Network(settings().list(*layers, regression()).build())

@@ -91,6 +91,15 @@ def test_a_graph_with_two_tables_of_version_1_predicts_and_trains_as_recorded():
     np.testing.assert_allclose(net.predict(ids), expected["after_more_training"], rtol=1e-4)
 
 
+def test_a_graph_with_a_shared_table_of_version_2_predicts_trains_and_evicts_as_recorded():
+    expected = record("graph-v2.json")
+    net = dl4j.load(STORED / "graph-v2.zip")
+    np.testing.assert_allclose(net.predict(expected["data"]), expected["predictions"], rtol=1e-5)
+    net.fit(expected["data"], epochs=3, shuffle=False)
+    assert net.tables["items"].keys().tolist() == expected["keys_after"]
+    np.testing.assert_allclose(net.predict(expected["data"]), expected["after_more_training"], rtol=1e-4)
+
+
 def test_a_samediff_graph_of_version_1_trains_on_as_recorded():
     expected, points = record("samediff-v1.json"), inputs.POINTS
     file = java_class("java.io.File")(str(STORED / "samediff-v1.fb"))

@@ -12,10 +12,11 @@ from typing import Any
 import jpype
 
 from mxbridge._jvm.lifecycle import calling, java_class
+from mxbridge.dl4j._columns import Masked
 from mxbridge.dl4j._network import Network, load
 from mxbridge.initializers import Initializer
 
-__all__ = ["Network", "load"]
+__all__ = ["Masked", "Network", "load"]
 
 # Where two packages have a name, the earlier wins: DL4J has a configuration and an implementation for each layer.
 _PACKAGES = (
@@ -47,6 +48,7 @@ _PACKAGES = (
     "org.nd4j.linalg.lossfunctions",
     "org.nd4j.linalg.lossfunctions.impl",
     "org.nd4j.linalg.schedule",
+    "io.mxbridge.table",
 )
 
 # So that HashEmbeddingLayer's builder takes what mxbridge.initializers returns.

@@ -7,13 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from mxbridge._data.batches import Batches
 from mxbridge._jvm.buffers import as_numpy, is_arrow
+from mxbridge.dl4j._columns import Column, Masked
 from mxbridge.dl4j._ports import Port
 
-Batch = list[NDArray[Any]]
+Batch = list[Column]
 
 
 class Feed:
@@ -96,8 +96,14 @@ def _columns(data: Any, ports: Sequence[Port]) -> list[Any]:
     if isinstance(data, list | tuple):
         if len(ports) == 1 and not (data and _is_array(data[0]) and len(data) == 1):
             return [data]
-        return [array for item in data for array in (item if _is_group(item) else [item])]
+        flat = [array for item in data for array in (item if _is_group(item) else [item])]
+        return list(data) if len(flat) > len(data) == len(ports) and _takes_lists(ports) else flat
     return _table_columns(data, ports) if _is_table(data) else [data]
+
+
+def _takes_lists(ports: Sequence[Port]) -> bool:
+    """Then a list of arrays may be one input, with an array for each example."""
+    return any(port.role in ("sequence", "bag") for port in ports)
 
 
 def _table_columns(table: Any, ports: Sequence[Port]) -> list[Any]:
@@ -138,4 +144,4 @@ def _is_table(data: object) -> bool:
 def _is_array(data: object) -> bool:
     if isinstance(data, Iterator) or hasattr(data, "read_next_batch"):  # a RecordBatchReader is a stream of batches
         return False
-    return is_arrow(data) or bool(getattr(data, "shape", ()))
+    return isinstance(data, Masked) or is_arrow(data) or bool(getattr(data, "shape", ()))

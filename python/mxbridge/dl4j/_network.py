@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,12 @@ from mxbridge._jvm.classes import NetworkHandle, NetworkHandles
 from mxbridge._jvm.files import interruptible
 from mxbridge._jvm.lifecycle import release_with
 from mxbridge._tables.table import Table
+from mxbridge.dl4j._evaluation import Evaluation, Patience, figure_names
 from mxbridge.dl4j._feed import Batch, Feed, aligned, sliced
-from mxbridge.dl4j._ports import Port
+from mxbridge.dl4j._ports import Arrays, Port
 from mxbridge.optimizers._rates import Rates, java_rate
+
+_INFERENCE_BATCH = 256
 
 
 class Network:
@@ -30,6 +33,7 @@ class Network:
 
     Attributes:
         history: The loss of each step that this object has fitted.
+        validation_history: What :meth:`evaluate` gave after each epoch that had ``validation_data``.
     """
 
     def __init__(self, conf: object) -> None:
@@ -38,9 +42,13 @@ class Network:
         self._handle = NetworkHandles().of(conf)
         release_with(self, self._handle)
         dtype = np.dtype(np.float64 if self._handle.is_double() else np.float32)
-        self._ports = [Port(p.name(), p.role(), dtype, p.bound()) for p in self._handle.ports()]
+        self._ports = [
+            Port(p.name(), p.role(), dtype, p.bound(), p.target(), p.channels_last()) for p in self._handle.ports()
+        ]
         self._inputs = [port for port in self._ports if port.is_input]
+        self._outputs = self._ports[len(self._inputs) :]
         self.history: list[float] = []
+        self.validation_history: list[dict[str, float]] = []
 
     def __repr__(self) -> str:
         return f"Network({self._handle.kind()}, params={len(self.params)}, step={self.step})"
@@ -65,7 +73,7 @@ class Network:
 
     @property
     def tables(self) -> dict[str, Table]:
-        """The live table of each ``HashEmbeddingLayer``, by the layer's name."""
+        """The hash layers' live tables, by their names or else their layers'."""
         return {name: Table(table, owner=self) for name, table in self._handle.tables().items()}
 
     def fit(
@@ -77,19 +85,26 @@ class Network:
         steps: int | None = None,
         shuffle: bool = True,
         progress: bool | None = None,
+        validation_data: Any = None,
+        patience: int | None = None,
+        monitor: str = "loss",
     ) -> list[float]:
         """Trains, and returns the loss of each step.
 
         Args:
             data: One array for each input and then one for each output's labels, as in ``(x, y)``; the same as a
                 dict or a table, by the names in a graph; or an iterable of batches in any of those forms.
-                Labels may be class numbers.
+                Labels may be class numbers. Any array may be :class:`Masked`, and a sequence or bag layer takes lists.
             epochs: How many passes to make.
             batch_size: How many rows of the arrays make a step. The last batch of a pass may be shorter.
             steps: How many batches make an epoch, in place of a pass. An endless generator needs it.
             shuffle: Whether each pass over arrays takes a new order, which follows from the configuration's seed.
                 Without it, DL4J reads arrays of its own type in place; with it, each batch is gathered.
             progress: Whether to show a bar on stderr. The default shows it on a terminal or in a notebook.
+            validation_data: In the forms of ``data``. It is evaluated after each epoch, into ``validation_history``.
+            patience: Stops once this many epochs in a row have not improved on the best. Then, or when the epochs run
+                out, the network goes back to its best one, with its tables, slots and step.
+            monitor: Which of :meth:`evaluate`'s figures decides that.
         """
         from tqdm.auto import tqdm
 
@@ -99,19 +114,48 @@ class Network:
             at_least(1, steps, "steps")
         feed = Feed(data, self._ports, batch_size, self._shuffler if flag(shuffle, "shuffle") else None)
         batches_by_epoch = feed.epochs(epochs, steps)
+        checks = None
+        if validation_data is not None:
+            checks = Feed(validation_data, self._ports, max(batch_size, _INFERENCE_BATCH), None).epochs(epochs, None)
+        stopping = self._patience(patience, monitor, validated=checks is not None)
         per_epoch = steps or feed.length()
         start = len(self.history)
         hidden = None if progress is None else not flag(progress, "progress")
-        with tqdm(total=per_epoch and per_epoch * epochs, unit="step", disable=hidden) as bar:
-            for batches in batches_by_epoch:
-                self._handle.start_epoch()
-                for batch in batches:
-                    bar.set_postfix_str(f"loss={self._fit(batch):.4g}", refresh=False)
-                    bar.update()
-                self._handle.end_epoch()
+        validated = ""
+        try:
+            with tqdm(total=per_epoch and per_epoch * epochs, unit="step", disable=hidden) as bar:
+                for batches in batches_by_epoch:
+                    self._handle.start_epoch()
+                    for batch in batches:
+                        bar.set_postfix_str(f"loss={self._fit(batch):.4g}{validated}", refresh=False)
+                        bar.update()
+                    self._handle.end_epoch()
+                    if checks is not None:
+                        self.validation_history.append(figures := self._evaluate(next(checks)))
+                        validated = f", validation {monitor}={figures[monitor]:.4g}"
+                        if stopping and stopping.improves(figures):
+                            self._handle.mark()
+                        elif stopping and stopping.is_spent:
+                            break
+            if stopping:
+                self._handle.rewind()
+        finally:
+            if stopping:
+                self._handle.unmark()
         return self.history[start:]
 
-    def predict(self, x: Any, *, batch_size: int = 256) -> Any:
+    def evaluate(self, data: Any, *, batch_size: int = _INFERENCE_BATCH) -> dict[str, float]:
+        """Measures the network on labelled data, in any form that :meth:`fit` takes. It changes nothing.
+
+        The result has the mean ``loss`` of an example, with no penalties. Each output adds what suits its loss:
+        ``accuracy`` for classes, ``accuracy`` and ``auc`` for binary labels, and ``rmse`` for numbers. Where there are
+        several outputs, those are named as in ``"clicked/auc"``. Masked labels do not count, and a figure that the
+        labels leave undefined is NaN.
+        """
+        at_least(1, batch_size, "batch_size")
+        return self._evaluate(next(Feed(data, self._ports, batch_size, None).epochs(1, None)))
+
+    def predict(self, x: Any, *, batch_size: int = _INFERENCE_BATCH) -> Any:
         """The network's output for each row, or a list of them where a graph has several. It changes nothing.
 
         Args:
@@ -122,7 +166,8 @@ class Network:
         arrays = aligned(x, self._inputs)
         if not len(arrays[0]):
             raise ValueError("x has no examples")
-        pieces = zip(*(self._predict(batch) for batch in sliced(arrays, batch_size)), strict=True)
+        batches = (_converted(batch, self._inputs) for batch in sliced(arrays, batch_size))
+        pieces = zip(*map(self._predict, batches), strict=True)
         outputs = [np.concatenate(piece) for piece in pieces]
         return outputs[0] if len(outputs) == 1 else outputs
 
@@ -132,15 +177,31 @@ class Network:
             self._handle.save(path)
 
     def _fit(self, batch: Batch) -> float:
-        arrays = [port.converted(array) for port, array in zip(self._ports, batch, strict=True)]
+        arrays = _converted(batch, self._ports)
         loss = self._handle.fit(_described(arrays))
         self.history.append(loss)
         if not math.isfinite(loss):
             raise DivergenceError(f"the loss is {loss} at step {self.step}: lower the learning rate, or scale the data")
         return loss
 
-    def _predict(self, batch: Batch) -> Batch:
-        arrays = [port.converted(array) for port, array in zip(self._inputs, batch, strict=True)]
+    def _evaluate(self, batches: Iterable[Batch]) -> dict[str, float]:
+        evaluation, inputs = Evaluation(self._outputs), len(self._inputs)
+        for batch in batches:
+            arrays = _converted(batch, self._ports)
+            evaluation.add(self._handle.loss(_described(arrays)), self._predict(arrays[:inputs]), arrays[inputs:])
+        return evaluation.figures()
+
+    def _patience(self, epochs: int | None, monitor: str, *, validated: bool) -> Patience | None:
+        if monitor not in (names := figure_names(self._outputs)):
+            raise ValueError(f"monitor must be one of this network's figures, {names}, got {monitor!r}")
+        if epochs is None:
+            return None
+        at_least(1, epochs, "patience")
+        if not validated:
+            raise ValueError("patience needs validation_data, on which to tell the best epoch")
+        return Patience(epochs, monitor)
+
+    def _predict(self, arrays: Sequence[Arrays]) -> list[NDArray[Any]]:
         outputs = self._handle.predict(_described(arrays))
         copies = [_view(output).copy() for output in outputs]
         NetworkHandles().release(outputs)
@@ -171,9 +232,19 @@ def load(path: FilePath, *, learning_rate: Rates = None) -> Network:
         return network
 
 
-def _described(arrays: Batch) -> list[int]:
-    """For each array in turn: its address, whether it holds integers, its rank and its shape."""
-    return [n for a in arrays for n in (address(a), int(a.dtype.kind == "i"), a.ndim, *a.shape)]
+def _converted(batch: Batch, ports: Sequence[Port]) -> list[Arrays]:
+    return [port.converted(column) for port, column in zip(ports, batch, strict=True)]
+
+
+def _described(arrays: Sequence[Arrays]) -> list[int]:
+    """For each array and each mask in turn: its address, whether it holds integers, its rank and its shape."""
+    numbers: list[int] = []
+    for pair in arrays:
+        for each in pair:
+            numbers += (
+                (0, 0, 0) if each is None else (address(each), int(each.dtype.kind == "i"), each.ndim, *each.shape)
+            )
+    return numbers
 
 
 class _Keeper:

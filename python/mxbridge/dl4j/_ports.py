@@ -7,6 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mxbridge._jvm.buffers import as_floats, as_keys, as_numpy
+from mxbridge.dl4j._columns import Column, Lists, Masked, is_lists
+
+Arrays = tuple[NDArray[Any], NDArray[Any] | None]
+"""A batch of one port as DL4J takes it, with its mask."""
+
+_HASHED = ("keys", "sequence", "bag")
 
 
 @dataclass(frozen=True)
@@ -15,20 +21,49 @@ class Port:
 
     name: str
     role: str
-    """An input is ``"values"``, ``"keys"`` for a hash embedding, or ``"indices"`` for DL4J's own embeddings.
-    An output takes ``"labels"``, or ``"classes"`` where its loss wants their numbers."""
+    """As Java's ``NetworkPort`` describes it, like ``target`` and ``channels_last``."""
     dtype: np.dtype[Any]
     bound: int
     """What indices or class numbers must stay below, or 0 where the port takes none."""
+    target: str
+    channels_last: bool
 
     @property
     def is_input(self) -> bool:
         return self.role not in ("labels", "classes")
 
-    def checked(self, data: object) -> NDArray[Any]:
-        """Views data of any length as an array that :meth:`converted` will take, or says what is wrong with it."""
-        what = f"the input {self.name!r}" if self.is_input else f"the labels of {self.name!r}"
-        array = as_keys(data, what) if self.role == "keys" else as_numpy(data, what)
+    @property
+    def _what(self) -> str:
+        return f"the input {self.name!r}" if self.is_input else f"the labels of {self.name!r}"
+
+    def checked(self, data: object) -> Column:
+        """Views data of any length as a column that :meth:`converted` will take, or says what is wrong with it."""
+        if isinstance(data, Masked):
+            values = self._checked_array(data.values)
+            return Masked(values, self._checked_mask(data.mask, len(values)))
+        if self.role in ("sequence", "bag") and is_lists(data, self._what):
+            return Lists.read(data, self._what, even=self.role == "sequence")
+        return self._checked_array(data)
+
+    def converted(self, batch: Column) -> Arrays:
+        """One batch as DL4J wants it. A contiguous array of the right type is not copied."""
+        if isinstance(batch, Lists):
+            batch = batch.padded()
+        if isinstance(batch, Masked):
+            return self._converted_array(batch.values), np.require(batch.mask, self.dtype, ["C", "A"])
+        return self._converted_array(batch), None
+
+    def _checked_mask(self, data: object, examples: int) -> NDArray[Any]:
+        what = f"the mask of {self._what}"
+        mask = as_numpy(data, what)
+        if mask.dtype.kind not in "bfiu" or mask.ndim not in (1, 2) or len(mask) != examples or 0 in mask.shape[1:]:
+            raise ValueError(f"{what} must be {examples} rows of numbers, got {mask.dtype} of shape {mask.shape}")
+        self._require_finite(mask, what)
+        return mask[:, None] if mask.ndim == 1 else mask
+
+    def _checked_array(self, data: object) -> NDArray[Any]:
+        what = self._what
+        array = as_keys(data, what) if self.role in _HASHED else as_numpy(data, what)
         if array.dtype == np.bool_:
             array = array.view(np.uint8)
         if array.dtype.kind not in "fiu":
@@ -45,19 +80,21 @@ class Port:
             if array.dtype.kind == "f":
                 _require(array, array % 1 == 0, rule)
         elif array.dtype.kind == "f":
-            most = float(np.finfo(self.dtype).max)
-            _require_within(array, -most, most, f"{what} must be finite in {self.dtype}")
+            self._require_finite(array, what)
         return array
 
-    def converted(self, batch: NDArray[Any]) -> NDArray[Any]:
-        """One batch as DL4J wants it. A contiguous batch of the right type is not copied."""
+    def _require_finite(self, array: NDArray[Any], what: str) -> None:
+        most = float(np.finfo(self.dtype).max)
+        _require_within(array, -most, most, f"{what} must be finite in {self.dtype}")
+
+    def _converted_array(self, batch: NDArray[Any]) -> NDArray[Any]:
         if self._needs_one_hot(batch):
             one_hot = np.zeros((len(batch), self.bound), self.dtype)
             one_hot[np.arange(len(batch)), batch] = 1
             return one_hot
         if self.role == "indices" and batch.dtype != self.dtype:  # a narrower float would merge large ones
             batch = batch.astype(np.int64, copy=False)
-        exact = self.role in ("keys", "indices") and batch.dtype.kind in "iu"
+        exact = self.role in (*_HASHED, "indices") and batch.dtype.kind in "iu"
         array = as_keys(batch, self.name) if exact else as_floats(batch, self.name, self.dtype)
         return array.reshape(-1, 1) if array.ndim == 1 else array
 

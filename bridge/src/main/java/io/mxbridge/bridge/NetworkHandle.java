@@ -2,27 +2,31 @@ package io.mxbridge.bridge;
 
 import io.mxbridge.dl4j.MxNetworks;
 import io.mxbridge.dl4j.MxUpdaters;
+import io.mxbridge.dl4j.internal.data.NetworkPort;
 import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import io.mxbridge.internal.memory.ForeignArrays;
 import io.mxbridge.internal.memory.NdArrays;
 import io.mxbridge.table.EmbeddingTable;
 import java.io.IOException;
+import java.nio.LongBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Function;
 import org.deeplearning4j.nn.api.Layer;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.conf.layers.BaseLayer;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
+import org.nd4j.linalg.dataset.MultiDataSet;
 import org.nd4j.linalg.schedule.ISchedule;
 
 /**
  * Feeds either kind of DL4J network from Python's memory.
  *
- * <p>A batch comes as numbers: for each of the {@link #ports} in turn, an address, 1 for int64 or 0 for the network's
- * own type, a rank, and a shape.
+ * <p>A batch comes as numbers: for each of the {@link #ports} in turn, an array and then its mask. Each is an address, 1 for
+ * int64 or 0 for the network's own type, a rank, and a shape. A mask that is absent has the address 0, and rank 0.
  */
 public final class NetworkHandle implements AutoCloseable {
     private final List<NetworkPort> ports;
@@ -30,6 +34,8 @@ public final class NetworkHandle implements AutoCloseable {
     private NetworkAdapter network;
     /** Whether the user has the Java network too, and may go on with it after this is closed. */
     private volatile boolean shared;
+    /** A copy to come back to, or null. */
+    private Model marked;
 
     private NetworkHandle(NetworkAdapter network, boolean shared) {
         network.model().init();
@@ -108,6 +114,33 @@ public final class NetworkHandle implements AutoCloseable {
         MxNetworks.save(network.model(), zip);
     }
 
+    /** Takes the network to where a save of it stands. */
+    public synchronized void restore(Path zip) throws IOException {
+        if (!MxNetworks.restore(network.model(), MxNetworks.load(zip))) {
+            throw new IllegalArgumentException(zip + " holds a network with other layers or updaters");
+        }
+    }
+
+    /** Keeps a copy of the network as it stands, in place of any earlier one. */
+    public synchronized void mark() {
+        unmark();
+        marked = MxNetworks.copy(network.model());
+    }
+
+    /** Goes back to that copy, if there is one. */
+    public synchronized void rewind() {
+        if (marked != null && !MxNetworks.restore(network.model(), marked)) {
+            throw new IllegalStateException("the network's layers or updaters were changed during fit");
+        }
+    }
+
+    public synchronized void unmark() {
+        if (marked != null) {
+            MxNetworks.tables(marked).values().forEach(EmbeddingTable::close);
+            marked = null;
+        }
+    }
+
     /** Of the layers that have a learning rate. */
     public List<String> layerNames() {
         return Arrays.stream(network.liveLayers())
@@ -153,36 +186,45 @@ public final class NetworkHandle implements AutoCloseable {
     }
 
     /** Takes one step, and returns its loss. */
-    public synchronized double fit(long[] batch) {
-        INDArray[] arrays = arrays(batch, ports.size());
-        try {
-            network.fit(Arrays.copyOf(arrays, inputs), Arrays.copyOfRange(arrays, inputs, arrays.length));
+    public double fit(long[] batch) {
+        return on(batch, ports.size(), arrays -> {
+            network.fit(arrays);
             return network.model().score();
-        } finally {
-            network.forgetBatch(); // Python is about to free its memory
-        }
+        });
     }
 
-    public synchronized INDArray[] predict(long[] batch) {
-        INDArray[] arrays = arrays(batch, inputs);
-        try {
-            return network.predict(arrays);
-        } finally {
-            network.forgetBatch(); // Python is about to free its memory
-        }
+    /** The sum of the examples' losses. */
+    public double loss(long[] batch) {
+        return on(batch, ports.size(), network::loss);
     }
 
-    private INDArray[] arrays(long[] batch, int count) {
-        INDArray[] arrays = new INDArray[count];
-        for (int port = 0, at = 0; port < count; port++) {
-            DataType type = batch[at + 1] == 1
-                    ? DataType.INT64
-                    : network.model().params().dataType();
-            int end = at + 3 + (int) batch[at + 2];
-            INDArray view = ForeignArrays.view(batch[at], type, Arrays.copyOfRange(batch, at + 3, end));
+    public INDArray[] predict(long[] batch) {
+        return on(batch, inputs, network::predict);
+    }
+
+    private synchronized <T> T on(long[] batch, int count, Function<MultiDataSet, T> action) {
+        INDArray[] arrays = new INDArray[ports.size()];
+        INDArray[] masks = new INDArray[ports.size()];
+        LongBuffer numbers = LongBuffer.wrap(batch);
+        for (int port = 0; port < count; port++) {
+            INDArray view = next(numbers);
             arrays[port] = ports.get(port).overwritten() ? view.dup() : view;
-            at = end;
+            INDArray mask = next(numbers);
+            masks[port] = mask == null ? null : mask.dup(); // a layer may write to it, or keep it
         }
-        return arrays;
+        try {
+            return action.apply(NetworkAdapter.batchOf(inputs, arrays, masks));
+        } finally {
+            network.forgetBatch(); // Python is about to free its memory
+        }
+    }
+
+    private INDArray next(LongBuffer numbers) {
+        long address = numbers.get();
+        DataType type =
+                numbers.get() == 1 ? DataType.INT64 : network.model().params().dataType();
+        long[] shape = new long[(int) numbers.get()];
+        numbers.get(shape);
+        return address == 0 ? null : ForeignArrays.view(address, type, shape);
     }
 }

@@ -1,6 +1,8 @@
 package io.mxbridge.dl4j;
 
 import io.mxbridge.dl4j.internal.embedding.HashEmbedding;
+import io.mxbridge.dl4j.internal.embedding.HashLayers;
+import io.mxbridge.dl4j.internal.embedding.NetworkRestore;
 import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import io.mxbridge.internal.Internal;
 import io.mxbridge.table.EmbeddingTable;
@@ -11,10 +13,8 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.function.Consumer;
-import org.deeplearning4j.nn.api.Layer;
 import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.graph.ComputationGraph;
-import org.deeplearning4j.nn.layers.wrapper.BaseWrapperLayer;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 
 /**
@@ -75,23 +75,23 @@ public final class MxNetworks {
         return (T) NetworkState.of(network).withTablesCopied().build();
     }
 
-    /** The live table of each {@link HashEmbeddingLayer}, by the layer's name: to read, warm-start, evict or close. */
+    /**
+     * Takes a network back to where a copy or a save of it stands, and uses that up. Its arrays and tables stay the same
+     * objects, and it keeps its learning rates and listeners.
+     *
+     * @return false, with nothing changed, if the other has other layers, updaters or tables
+     */
+    @Internal
+    public static boolean restore(Model network, Model saved) {
+        return NetworkRestore.into(NetworkAdapter.of(network), NetworkAdapter.of(saved));
+    }
+
+    /** The hash layers' live tables, by their names or else their layers': to read, warm-start, evict or close. */
     public static Map<String, EmbeddingTable> tables(Model network) {
         NetworkAdapter adapter = NetworkAdapter.of(network);
-        HashEmbeddingLayer.byName(adapter); // refuses a name that is there twice
-        Layer[] layers = adapter.liveLayers();
-        if (layers == null || layers.length > 0 && layers[0] == null) {
-            throw new IllegalStateException("the network has no layers yet: call init() first");
-        }
+        HashLayers.in(adapter); // refuses a name that is there twice
         Map<String, EmbeddingTable> tables = new LinkedHashMap<>();
-        for (Layer layer : layers) {
-            while (layer instanceof BaseWrapperLayer wrapper) {
-                layer = wrapper.getUnderlying();
-            }
-            if (layer instanceof HashEmbedding hash) {
-                tables.put(HashEmbedding.tableName(hash.layerConf()), hash.table());
-            }
-        }
+        HashEmbedding.in(adapter).forEach(layer -> tables.put(HashLayers.tableName(layer.layerConf()), layer.table()));
         return Collections.unmodifiableMap(tables);
     }
 }

@@ -1,5 +1,6 @@
 package io.mxbridge.dl4j;
 
+import io.mxbridge.dl4j.internal.embedding.HashLayers;
 import io.mxbridge.dl4j.internal.network.LayerWrappers;
 import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import io.mxbridge.internal.Internal;
@@ -93,7 +94,7 @@ public final class MxUpdaters {
     @Internal
     public static <T> T installAny(T source) {
         NetworkAdapter network = NetworkAdapter.of(source);
-        HashEmbeddingLayer.byName(network); // refuses a name that is there twice
+        HashLayers.in(network); // refuses a name that is there twice
         network.shareLiveRates();
         network.confs().forEach(MxUpdaters::bind);
         network.vertices(SameDiffVertex.class).forEach(vertex -> {
@@ -111,7 +112,7 @@ public final class MxUpdaters {
             return;
         }
         LayerWrappers.unwrapped(conf.getLayer()).forEach(layer -> {
-            if (layer instanceof BaseLayer base && !(layer instanceof HashEmbeddingLayer)) {
+            if (layer instanceof BaseLayer base && !HashLayers.isOne(layer)) {
                 boolean needed = needsWeights(base.getIUpdater()) || needsWeights(base.getBiasUpdater());
                 base.setRegularization(isLazy(base) ? boundByRow(base) : bound(base.getRegularization(), needed));
                 base.setRegularizationBias(bound(base.getRegularizationBias(), needed));

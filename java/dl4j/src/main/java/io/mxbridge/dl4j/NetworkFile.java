@@ -4,6 +4,8 @@ import static org.deeplearning4j.util.ModelSerializer.COEFFICIENTS_BIN;
 import static org.deeplearning4j.util.ModelSerializer.CONFIGURATION_JSON;
 import static org.deeplearning4j.util.ModelSerializer.UPDATER_BIN;
 
+import io.mxbridge.dl4j.internal.embedding.HashLayers;
+import io.mxbridge.dl4j.internal.embedding.TableSpec;
 import io.mxbridge.dl4j.internal.file.StoredSlots;
 import io.mxbridge.dl4j.internal.file.TablesFile;
 import io.mxbridge.dl4j.internal.file.ZipEntries;
@@ -42,6 +44,8 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 record NetworkFile(Model network, String progress) {
     private static final String TABLES_ID = "mxbridge-tables.txt";
     private static final String PROGRESS = "mxbridge-progress.txt";
+    /** Stands before the id. Version 1 has the id alone. */
+    private static final String VERSION_2 = "version=2 ";
 
     /** Replaces the zip and its tables, whole or not at all. */
     void write(Path zip) throws IOException {
@@ -59,7 +63,7 @@ record NetworkFile(Model network, String progress) {
         AtomicFile.Commit commit = TablesFile::commitWithout;
         if (!state.tables().isEmpty()) {
             UUID id = UUID.randomUUID();
-            entries.put(TABLES_ID, id.toString());
+            entries.put(TABLES_ID, (needsVersion2(state.configuration()) ? VERSION_2 : "") + id);
             commit = (draft, target) -> TablesFile.commit(draft, target, id, state.tables());
         }
         AtomicFile.write(zip, channel -> ZipEntries.write(channel, entries), commit);
@@ -77,6 +81,24 @@ record NetworkFile(Model network, String progress) {
                 }
             }
         }
+    }
+
+    /** A reader of version 1 would pass over these settings in the JSON, or not know the layer. */
+    private static boolean needsVersion2(NetworkAdapter configuration) {
+        return HashLayers.in(configuration).stream().anyMatch(layer -> {
+            TableSpec spec = HashLayers.spec(layer);
+            return layer instanceof BaseHashListLayer
+                    || spec.table != null
+                    || spec.maxRows != null
+                    || spec.idleSteps != null;
+        });
+    }
+
+    private static UUID saveId(Path zip, String entry) throws InvalidFileException {
+        if (entry.startsWith("version=") && !entry.startsWith(VERSION_2)) {
+            throw new InvalidFileException(zip, "was saved by a newer release of mxbridge: upgrade to read it");
+        }
+        return UUID.fromString(entry.replace(VERSION_2, ""));
     }
 
     private static List<Object> version(Path zip) throws IOException {
@@ -98,10 +120,10 @@ record NetworkFile(Model network, String progress) {
         // The tables are opened at once, since a file that is open outlasts any later save.
         try (ZipEntries in = new ZipEntries(names.get(names.size() - 1));
                 CheckpointReader tables =
-                        in.lists(TABLES_ID) ? TablesFile.open(zip, names, UUID.fromString(in.text(TABLES_ID))) : null) {
+                        in.lists(TABLES_ID) ? TablesFile.open(zip, names, saveId(zip, in.text(TABLES_ID))) : null) {
             NetworkAdapter configuration = NetworkAdapter.fromJson(in.text(CONFIGURATION_JSON));
             boolean lacksTables =
-                    tables == null && !HashEmbeddingLayer.byName(configuration).isEmpty();
+                    tables == null && !HashLayers.in(configuration).isEmpty();
             if (in.isLost(UPDATER_BIN) || lacksTables && in.isLost(TABLES_ID)) {
                 throw new ZipException("its directory is damaged");
             }

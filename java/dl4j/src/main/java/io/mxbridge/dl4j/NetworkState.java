@@ -1,5 +1,6 @@
 package io.mxbridge.dl4j;
 
+import io.mxbridge.dl4j.internal.embedding.HashLayers;
 import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import io.mxbridge.dl4j.internal.network.Uncounted;
 import io.mxbridge.internal.memory.NdArrays;
@@ -50,8 +51,8 @@ record NetworkState(NetworkAdapter configuration, INDArray params, INDArray slot
 
     /** Creates a network that takes over everything but the slots, which it copies. */
     Model build() {
-        HashEmbeddingLayer.byName(configuration)
-                .forEach((name, layer) -> layer.lineage().give(tables.get(name)));
+        HashLayers.in(configuration)
+                .forEach(layer -> HashLayers.spec(layer).give(tables.get(HashLayers.tableName(layer))));
         return NdArrays.detached(() -> {
             Model network = configuration.build(params).model();
             if (slots != null) {

@@ -82,7 +82,7 @@ class LayerVectorsTest {
         }
     }
 
-    private static void assertClose(double[] actual, double[] expected, double tolerance) {
+    static void assertClose(double[] actual, double[] expected, double tolerance) {
         assertThat(actual).hasSameSizeAs(expected);
         for (int i = 0; i < actual.length; i++) {
             double allowed = expected[i] == 0 ? 0 : tolerance * (1 + Math.abs(expected[i]));

@@ -22,6 +22,8 @@ import io.mxbridge.table.Checkpoint;
 import io.mxbridge.table.InvalidFileException;
 import java.io.File;
 import java.io.IOException;
+import java.nio.file.FileSystem;
+import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
@@ -208,8 +210,15 @@ class SavingTest {
         Files.move(folder.resolve("earlier"), tables(), StandardCopyOption.REPLACE_EXISTING);
         assertRefused("from another save");
 
-        ModelSerializer.writeModel(net, zip().toFile(), true);
+        replaceTablesEntry(null); // as ModelSerializer wrote it under the first release
         assertRefused("saved without its tables");
+    }
+
+    @Test
+    void aPairOfANewerVersionSaysSo() throws IOException {
+        savedHashNetwork();
+        replaceTablesEntry("version=3 what is to come");
+        assertRefused("newer release");
     }
 
     @Test
@@ -277,6 +286,15 @@ class SavingTest {
         fit(net, 0, 3);
         MxNetworks.save(net, zip());
         return net;
+    }
+
+    private void replaceTablesEntry(String text) throws IOException {
+        try (FileSystem entries = FileSystems.newFileSystem(zip())) {
+            Files.delete(entries.getPath("mxbridge-tables.txt"));
+            if (text != null) {
+                Files.writeString(entries.getPath("mxbridge-tables.txt"), text);
+            }
+        }
     }
 
     private void assertRefused(String cause) {

@@ -129,6 +129,13 @@ public final class PendingGradient implements AutoCloseable {
         }
     }
 
+    /** Makes the keys distinct, leaves out those that have no row, and returns how many remain. */
+    public synchronized int dropRowless() {
+        coalesce();
+        retain(0, withRows());
+        return coalesced = size;
+    }
+
     public synchronized void scale(float factor) {
         scaleFrom(0, factor);
     }
@@ -169,8 +176,7 @@ public final class PendingGradient implements AutoCloseable {
     synchronized void settle() {
         coalesce();
         if (size > table.settings().bounds().mostRows()) {
-            retain(0, withRows());
-            coalesced = size;
+            dropRowless();
         }
     }
 

@@ -116,7 +116,13 @@ class DependenciesTest {
 
     @Test
     void dl4jIsLayered() {
-        usesOnlyEarlierLayers("dl4j", "dl4j.internal.network", "dl4j.internal.embedding", "dl4j.internal.file", "dl4j");
+        usesOnlyEarlierLayers(
+                "dl4j",
+                "dl4j.internal.network",
+                "dl4j.internal.embedding",
+                "dl4j.internal.data",
+                "dl4j.internal.file",
+                "dl4j");
     }
 
     @Test
@@ -186,6 +192,18 @@ class DependenciesTest {
                 .dependOnClassesThat(resideInAnyPackage(
                         "sun..", "com.sun.jna..", "org.bytedeco..", "org.nd4j.linalg.api.memory.pointers.."))
                 .check(CLASSES);
+    }
+
+    /** That method refuses off the CPU, so a test that pretends to be there shows that no address is asked for. */
+    @Test
+    void onlyOneMethodAsksForAnArraysAddress() {
+        assertThat(CLASSES.stream()
+                        .flatMap(type -> type.getMethodCallsFromSelf().stream())
+                        .filter(call -> call.getTargetOwner().isAssignableTo("org.nd4j.linalg.api.buffer.DataBuffer"))
+                        .filter(call -> call.getName().matches("(?i).*(address|pointer|indexer|opaque).*"))
+                        .map(call -> call.getOriginOwner().getSimpleName() + "."
+                                + call.getOrigin().getName()))
+                .containsOnly("NdArrays.address");
     }
 
     private static Stream<JavaClass> topLevelTypes() {

@@ -13,7 +13,7 @@ import org.nd4j.linalg.factory.Nd4j;
  * parameter, so each layer's configuration holds one of these, which points to the table that was last built on it.
  * Cloning passes on only that pointer. The rows are copied once a network is built on the clone.
  */
-public final class TableLineage {
+final class TableLineage {
     private static final int ROWS_AT_ONCE = 4096;
 
     private EmbeddingTable table;
@@ -22,7 +22,7 @@ public final class TableLineage {
     /** Several networks were built on the very same configuration, so there is no telling whose clone this is. */
     private boolean ambiguous;
 
-    public TableLineage forClone() {
+    TableLineage forClone() {
         TableLineage clone = new TableLineage();
         clone.table = table;
         clone.ambiguous = ambiguous;
@@ -30,16 +30,29 @@ public final class TableLineage {
     }
 
     /** Makes the next layer take over this table. */
-    public void give(EmbeddingTable loaded) {
+    void give(EmbeddingTable loaded) {
         table = loaded;
         given = true;
     }
 
     /** The table of a layer that is being created, in a network that draws new parameters or is handed them. */
-    public EmbeddingTable next(EmbeddingTable.Builder empty, boolean newParameters, String label) {
+    EmbeddingTable next(EmbeddingTable.Builder empty, boolean newParameters, String label) {
         if (!given) {
             table = derive(empty, newParameters, label);
         }
+        return settle();
+    }
+
+    /** Notes that a layer is being created on the table that another of its network has opened. */
+    void join(EmbeddingTable shared) {
+        if (table != null && table != shared && shared.size() == 0 && CallStack.isInTransferLearning()) {
+            withWeightsOf(table, shared); // the other layer is new, and so brought no rows
+        }
+        table = shared;
+        settle();
+    }
+
+    private EmbeddingTable settle() {
         ambiguous = instantiated;
         instantiated = true;
         given = false;
@@ -64,6 +77,10 @@ public final class TableLineage {
         if (ambiguous) {
             throw new IllegalStateException(label + " is in a configuration that several networks share, so DL4J"
                     + " cannot tell whose table to copy: start from MxNetworks.copy(network)");
+        }
+        if (CallStack
+                .isInTransferLearningHelper()) { // it trains a part of the network, and copies back only parameters
+            return table;
         }
         return transfer ? withWeightsOf(table, empty.build()) : table.copy();
     }

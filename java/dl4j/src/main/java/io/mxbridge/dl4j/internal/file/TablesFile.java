@@ -34,6 +34,11 @@ public final class TablesFile {
 
     private TablesFile() {}
 
+    /** The proper name of a zip's tables. */
+    public static Path beside(Path zip) {
+        return zip.resolveSibling(zip.getFileName() + ".tables");
+    }
+
     /** Writes the tables that belong to the draft of a zip, and puts both in place. */
     public static void commit(Draft zipDraft, Path zip, UUID id, Map<String, EmbeddingTable> tables)
             throws IOException {
@@ -166,10 +171,6 @@ public final class TablesFile {
         try (CheckpointReader reader = new CheckpointReader(file)) {
             return reader.metadata().containsKey(ID_KEY);
         }
-    }
-
-    private static Path beside(Path zip) {
-        return zip.resolveSibling(zip.getFileName() + ".tables");
     }
 
     private static Path staged(Path file, UUID id) {

@@ -6,8 +6,10 @@ import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.deeplearning4j.nn.transferlearning.TransferLearning;
+import org.deeplearning4j.nn.transferlearning.TransferLearningHelper;
 import org.deeplearning4j.optimize.api.ConvexOptimizer;
 import org.deeplearning4j.optimize.api.TrainingListener;
+import org.deeplearning4j.util.ModelSerializer;
 import org.deeplearning4j.util.NetworkUtils;
 
 /**
@@ -32,6 +34,14 @@ public final class CallStack {
     public static boolean isInTransferLearning() {
         return frames().stream()
                 .anyMatch(frame -> frame.getDeclaringClass().getEnclosingClass() == TransferLearning.class);
+    }
+
+    public static boolean isInTransferLearningHelper() {
+        return frames().stream().anyMatch(frame -> frame.getDeclaringClass() == TransferLearningHelper.class);
+    }
+
+    public static boolean isInModelSerializer() {
+        return frames().stream().anyMatch(frame -> is(frame, ModelSerializer.class, "writeModel"));
     }
 
     public static boolean isInConversionToGraph() {

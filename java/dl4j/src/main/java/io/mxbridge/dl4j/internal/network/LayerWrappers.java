@@ -1,10 +1,16 @@
 package io.mxbridge.dl4j.internal.network;
 
 import java.util.stream.Stream;
+import org.deeplearning4j.nn.conf.layers.BaseOutputLayer;
+import org.deeplearning4j.nn.conf.layers.Cnn3DLossLayer;
+import org.deeplearning4j.nn.conf.layers.CnnLossLayer;
 import org.deeplearning4j.nn.conf.layers.Layer;
+import org.deeplearning4j.nn.conf.layers.LossLayer;
+import org.deeplearning4j.nn.conf.layers.RnnLossLayer;
 import org.deeplearning4j.nn.conf.layers.misc.FrozenLayer;
 import org.deeplearning4j.nn.conf.layers.recurrent.Bidirectional;
 import org.deeplearning4j.nn.conf.layers.wrapper.BaseWrapperLayer;
+import org.nd4j.linalg.lossfunctions.ILossFunction;
 
 /** Sees through the layers that wrap others, for which DL4J has no common type. */
 public final class LayerWrappers {
@@ -22,6 +28,23 @@ public final class LayerWrappers {
             return Stream.concat(unwrapped(both.getFwd()), unwrapped(both.getBwd()));
         }
         return Stream.of(layer);
+    }
+
+    /** The loss of an output layer, for which DL4J has no common type either, or null for any other. */
+    public static ILossFunction lossOf(Layer layer) {
+        if (layer instanceof BaseOutputLayer output) {
+            return output.getLossFn();
+        }
+        if (layer instanceof RnnLossLayer sequence) {
+            return sequence.getLossFn();
+        }
+        if (layer instanceof CnnLossLayer image) {
+            return image.getLossFn();
+        }
+        if (layer instanceof Cnn3DLossLayer volume) {
+            return volume.getLossFn();
+        }
+        return layer instanceof LossLayer plain ? plain.getLossFn() : null;
     }
 
     /** Finishes a clone: most of DL4J's wrappers share the layer that they hold with their clones. */

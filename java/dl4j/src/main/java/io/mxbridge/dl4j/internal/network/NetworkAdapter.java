@@ -3,10 +3,12 @@ package io.mxbridge.dl4j.internal.network;
 import io.mxbridge.internal.LiveRate;
 import io.mxbridge.optim.MxOptimizer;
 import java.io.IOException;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 import org.deeplearning4j.nn.api.Model;
@@ -25,7 +27,8 @@ import org.deeplearning4j.nn.updater.BaseMultiLayerUpdater;
 import org.deeplearning4j.optimize.api.TrainingListener;
 import org.deeplearning4j.optimize.solvers.BaseOptimizer;
 import org.nd4j.linalg.api.ndarray.INDArray;
-import org.nd4j.linalg.dataset.api.MultiDataSet;
+import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.MultiDataSet;
 import org.nd4j.linalg.learning.config.IUpdater;
 import org.nd4j.linalg.schedule.ISchedule;
 
@@ -64,6 +67,15 @@ public final class NetworkAdapter {
     public static NetworkAdapter fromJson(String json) throws IOException {
         boolean graph = NeuralNetConfiguration.mapper().readTree(json).has("vertices");
         return of(graph ? ComputationGraphConfiguration.fromJson(json) : MultiLayerConfiguration.fromJson(json));
+    }
+
+    /** Takes the arrays of the inputs and then of the outputs, and a mask or null for each. */
+    public static MultiDataSet batchOf(int inputs, INDArray[] arrays, INDArray[] masks) {
+        return new MultiDataSet(
+                Arrays.copyOf(arrays, inputs),
+                unlessAllNull(Arrays.copyOfRange(arrays, inputs, arrays.length)),
+                unlessAllNull(Arrays.copyOf(masks, inputs)),
+                unlessAllNull(Arrays.copyOfRange(masks, inputs, masks.length)));
     }
 
     public Model model() {
@@ -170,16 +182,31 @@ public final class NetworkAdapter {
         }
     }
 
-    public void fit(INDArray[] features, INDArray[] labels) {
+    public void fit(MultiDataSet batch) {
         if (graph != null) {
-            graph.fit(features, labels);
+            graph.fit(
+                    batch.getFeatures(), batch.getLabels(), batch.getFeaturesMaskArrays(), batch.getLabelsMaskArrays());
         } else {
-            stack.fit(features[0], labels[0]);
+            stack.fit(single(batch));
         }
     }
 
-    public INDArray[] predict(INDArray[] features) {
-        return graph != null ? graph.output(false, features) : new INDArray[] {stack.output(features[0], false)};
+    /** Needs no labels. */
+    public INDArray[] predict(MultiDataSet batch) {
+        return graph != null
+                ? graph.output(false, batch.getFeatures(), batch.getFeaturesMaskArrays())
+                : new INDArray[] {stack.output(batch.getFeatures(0), false, batch.getFeaturesMaskArray(0), null)};
+    }
+
+    /** The sum of a batch's losses, as in inference. */
+    public double loss(MultiDataSet batch) {
+        double score = graph != null ? graph.score(batch, false) : stack.score(single(batch), false);
+        return summedLoss(score, batch.getFeatures(0).size(0));
+    }
+
+    /** Takes the penalties and the averaging out of one of DL4J's scores. */
+    public double summedLoss(double score, long examples) {
+        return (score - penalty()) * (model().conf().isMiniBatch() ? examples : 1);
     }
 
     /** Leaves the summed gradients of a batch in the model's gradient view, and its score in the model. */
@@ -189,13 +216,11 @@ public final class NetworkAdapter {
             graph.setLabels(batch.getLabels());
             graph.setLayerMaskArrays(batch.getFeaturesMaskArrays(), batch.getLabelsMaskArrays());
             graph.computeGradientAndScore();
-            graph.clearLayerMaskArrays();
         } else {
             stack.setInput(batch.getFeatures(0));
             stack.setLabels(batch.getLabels(0));
             stack.setLayerMaskArrays(batch.getFeaturesMaskArray(0), batch.getLabelsMaskArray(0));
             stack.computeGradientAndScore();
-            stack.clearLayerMaskArrays();
         }
         forgetBatch();
     }
@@ -205,10 +230,12 @@ public final class NetworkAdapter {
         if (graph != null) {
             graph.setInputs((INDArray[]) null);
             graph.setLabels((INDArray[]) null);
+            graph.clearLayerMaskArrays();
             graph.clearLayersStates();
         } else {
             stack.setInput(null);
             stack.setLabels(null);
+            stack.clearLayerMaskArrays();
             stack.clearLayersStates();
         }
     }
@@ -294,6 +321,15 @@ public final class NetworkAdapter {
         } else {
             stack.incrementEpochCount();
         }
+    }
+
+    private static INDArray[] unlessAllNull(INDArray[] arrays) {
+        return Arrays.stream(arrays).allMatch(Objects::isNull) ? null : arrays;
+    }
+
+    private static DataSet single(MultiDataSet batch) {
+        return new DataSet(
+                batch.getFeatures(0), batch.getLabels(0), batch.getFeaturesMaskArray(0), batch.getLabelsMaskArray(0));
     }
 
     /** DL4J's clone, with what that drops. */

@@ -6,17 +6,11 @@ import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import org.deeplearning4j.nn.api.OptimizationAlgorithm;
 import org.deeplearning4j.nn.conf.BackpropType;
 import org.deeplearning4j.nn.conf.NeuralNetConfiguration;
-import org.deeplearning4j.nn.conf.layers.BaseOutputLayer;
 import org.deeplearning4j.nn.conf.layers.BatchNormalization;
 import org.deeplearning4j.nn.conf.layers.CenterLossOutputLayer;
-import org.deeplearning4j.nn.conf.layers.Cnn3DLossLayer;
-import org.deeplearning4j.nn.conf.layers.CnnLossLayer;
 import org.deeplearning4j.nn.conf.layers.Layer;
-import org.deeplearning4j.nn.conf.layers.LossLayer;
-import org.deeplearning4j.nn.conf.layers.RnnLossLayer;
 import org.deeplearning4j.nn.conf.layers.misc.FrozenLayer;
 import org.deeplearning4j.nn.conf.ocnn.OCNNOutputLayer;
-import org.nd4j.linalg.lossfunctions.ILossFunction;
 import org.nd4j.linalg.lossfunctions.impl.LossFMeasure;
 
 /** Refuses a network whose gradient is not a sum over examples, since a code can recover nothing else. */
@@ -55,25 +49,9 @@ final class UnsupportedNetworks {
             throw refusal(
                     layer, "its table is not among the parameters: use an EmbeddingLayer, or a factorization machine");
         }
-        if (lossOf(layer) instanceof LossFMeasure) {
+        if (LayerWrappers.lossOf(layer) instanceof LossFMeasure) {
             throw refusal(layer, "the F-measure is not a sum over examples: use another loss");
         }
-    }
-
-    private static ILossFunction lossOf(Layer layer) {
-        if (layer instanceof BaseOutputLayer output) {
-            return output.getLossFn();
-        }
-        if (layer instanceof RnnLossLayer sequence) {
-            return sequence.getLossFn();
-        }
-        if (layer instanceof CnnLossLayer image) {
-            return image.getLossFn();
-        }
-        if (layer instanceof Cnn3DLossLayer volume) {
-            return volume.getLossFn();
-        }
-        return layer instanceof LossLayer plain ? plain.getLossFn() : null;
     }
 
     private static IllegalArgumentException refusal(Layer layer, String reason) {
