@@ -44,6 +44,15 @@ public record Checkpoint(Map<String, EmbeddingTable> tables, Map<String, String>
         return new Checkpoint(tables, reader.metadata());
     }
 
+    /** An open file's metadata, and tables of its settings that are still empty. */
+    @Internal
+    public static Checkpoint withoutKeys(CheckpointReader reader) {
+        Map<String, EmbeddingTable> tables = new LinkedHashMap<>();
+        reader.tables()
+                .forEach((name, stored) -> tables.put(name, new EmbeddingTable(new TableEngine(stored.settings()))));
+        return new Checkpoint(tables, reader.metadata());
+    }
+
     /** Writes the tables as they all stand at one moment. The file is replaced whole or not at all. */
     public void save(Path file) throws IOException {
         Map<String, TableEngine> engines = new LinkedHashMap<>();

@@ -88,14 +88,12 @@ public final class Batch {
 
     /** The number of rows in which each of the {@link #keys()} occurs. */
     public int[] occurrences() {
-        int[] occurrences = new int[distinct.count];
-        for (Lane lane : lanes) {
-            for (int entry = 0; entry < lane.size; entry++) {
-                occurrences[lane.positions[entry]]++;
-            }
-        }
-        occurrences[BIAS] = size;
-        return occurrences;
+        return features().occurrences();
+    }
+
+    /** The rows without their labels, in the batch's own arrays. */
+    public SparseRows features() {
+        return new SparseRows(size, schema.width(), distinct.keys, distinct.count, lanes);
     }
 
     /** The label of each row, in the first {@link #size()} places of the batch's own array. */
@@ -109,11 +107,6 @@ public final class Batch {
 
     int distinct() {
         return distinct.count;
-    }
-
-    /** The {@link #keys()}, in the first {@link #distinct()} places of the batch's own array. */
-    long[] keyArray() {
-        return distinct.keys;
     }
 
     /** Makes room for this many longs in {@link #entries}. */

@@ -1,5 +1,6 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.schema.Schema;
 import java.util.Arrays;
 import org.nd4j.shade.guava.primitives.Longs;
@@ -18,22 +19,33 @@ final class BatchStatistics {
     private final int bias;
     private final int missing;
 
+    /** For keys in any order. */
     BatchStatistics(float[] values, long[] keys) {
-        this.values = values;
-        bias = Longs.indexOf(keys, Schema.BIAS);
-        missing = Longs.indexOf(keys, Schema.MISSING);
+        this(values, Longs.indexOf(keys, Schema.BIAS), Longs.indexOf(keys, Schema.MISSING));
     }
 
-    /**
-     * Measures a batch.
-     *
-     * @param weights how much each row counts
-     * @param slopes of the loss by each row's output, times its weight
-     * @param factorSums each row's {@code Σ v·x}
-     */
-    static float[] measure(Batch batch, float[] weights, float[] slopes, double[] factorSums) {
-        float[] values = new float[batch.distinct() * WIDTH];
-        for (Lane lane : batch.lanes) {
+    private BatchStatistics(float[] values, int bias, int missing) {
+        this.values = values;
+        this.bias = bias;
+        this.missing = missing;
+    }
+
+    /** The values of a batch whose keys are all in one place. */
+    static float[] ofAllKeys(SparseRows features, Residuals residuals) {
+        BatchStatistics statistics = measure(features, residuals);
+        if (needsTrial(features)) {
+            statistics.takeTrial(statistics.trial(features, residuals), features.width(), residuals);
+        }
+        return statistics.values;
+    }
+
+    /** Measures a shard's keys. Every field is taken to overlap, until {@link #takeTrial} says otherwise. */
+    static BatchStatistics measure(SparseRows features, Residuals residuals) {
+        float[] weights = residuals.pulls();
+        float[] slopes = residuals.slopes();
+        double[] factorSums = residuals.factorSums();
+        float[] values = new float[features.distinct() * WIDTH];
+        for (Lane lane : features.lanes()) {
             for (int entry = 0; entry < lane.size; entry++) {
                 int at = lane.positions[entry] * WIDTH;
                 float value = lane.value(entry);
@@ -52,13 +64,16 @@ final class BatchStatistics {
                 squaredSums += weights[row] * factorSums[at] * factorSums[at];
             }
         }
-        int fields = batch.schema().width();
-        double overlap = fields <= StepLimiter.NARROW ? fields : overlap(batch, weights, slopes, values, rows);
         values[Batch.BIAS * WIDTH] = (float) rows;
         values[Batch.BIAS * WIDTH + 1] = (float) squaredSlopes;
-        values[Batch.MISSING * WIDTH] = (float) (overlap * rows);
+        values[Batch.MISSING * WIDTH] = (float) (features.width() * rows);
         values[Batch.MISSING * WIDTH + 1] = (float) squaredSums;
-        return values;
+        return new BatchStatistics(values, Batch.BIAS, Batch.MISSING);
+    }
+
+    /** Whether the overlap is worth measuring. */
+    static boolean needsTrial(SparseRows features) {
+        return features.width() > StepLimiter.NARROW;
     }
 
     /** The position of the bias among the keys. */
@@ -95,42 +110,66 @@ final class BatchStatistics {
     }
 
     /**
-     * Tries a step such as Adagrad's out on the batch, less its mean slope. Returns how far the outputs move about their
-     * mean, squared, over how far they would if no two fields moved together.
+     * Tries a step such as Adagrad's out on a shard's keys, less its mean slope. Returns how far each output moves, and
+     * then how far they all would, squared, if no two fields moved together. Those of shards add up.
      */
-    private static double overlap(Batch batch, float[] weights, float[] slopes, float[] values, double rows) {
-        double mean = 0;
-        for (float slope : slopes) {
-            mean += slope / rows;
-        }
-        double[] steps = new double[batch.distinct()];
-        for (Lane lane : batch.lanes) {
+    double[] trial(SparseRows features, Residuals residuals) {
+        float[] slopes = residuals.slopes();
+        float[] weights = residuals.pulls();
+        double mean = meanSlope(residuals);
+        double[] steps = new double[features.distinct()];
+        for (Lane lane : features.lanes()) {
             for (int entry = 0; entry < lane.size; entry++) {
                 int row = lane.row(entry);
                 steps[lane.positions[entry]] += (slopes[row] - mean * weights[row]) * lane.value(entry);
             }
         }
         Arrays.fill(steps, 0, Batch.MISSING + 1, 0);
-        double apart = 0;
+        double[] moves = new double[slopes.length + 1];
         for (int key = Batch.MISSING + 1; key < steps.length; key++) {
-            apart += steps[key] * steps[key];
+            moves[slopes.length] += steps[key] * steps[key];
             steps[key] = values[key * WIDTH + 1] > 0 ? steps[key] / Math.sqrt(values[key * WIDTH + 1]) : 0;
         }
-        double[] moves = new double[slopes.length];
-        for (Lane lane : batch.lanes) {
+        for (Lane lane : features.lanes()) {
             for (int entry = 0; entry < lane.size; entry++) {
                 moves[lane.row(entry)] += steps[lane.positions[entry]] * lane.value(entry);
             }
         }
+        return moves;
+    }
+
+    /** Sets the overlap from the {@link #trial}s of all shards: how far the outputs move about their mean, over that. */
+    void takeTrial(double[] moves, int fields, Residuals residuals) {
+        float[] weights = residuals.pulls();
         double sum = 0;
         double squares = 0;
-        for (int row = 0; row < moves.length; row++) {
+        for (int row = 0; row < weights.length; row++) {
             sum += weights[row] * moves[row];
             squares += weights[row] * moves[row] * moves[row];
         }
-        int fields = batch.schema().width();
+        double apart = moves[weights.length];
+        double rows = rowsOf(residuals);
+        double mean = meanSlope(residuals);
         // One row, or rows that are alike, leave nothing but rounding errors to go by.
-        boolean measurable = apart > 1e-9 * mean * mean * rows * fields;
-        return measurable ? Math.min((squares - sum * sum / rows) / apart, fields) : fields;
+        if (apart > 1e-9 * mean * mean * rows * fields) {
+            values[missing * WIDTH] = (float) (Math.min((squares - sum * sum / rows) / apart, fields) * rows);
+        }
+    }
+
+    private static double rowsOf(Residuals residuals) {
+        double rows = 0;
+        for (float weight : residuals.pulls()) {
+            rows += weight;
+        }
+        return rows;
+    }
+
+    private static double meanSlope(Residuals residuals) {
+        double rows = rowsOf(residuals);
+        double mean = 0;
+        for (float slope : residuals.slopes()) {
+            mean += slope / rows;
+        }
+        return mean;
     }
 }

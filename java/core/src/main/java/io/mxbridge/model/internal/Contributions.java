@@ -11,7 +11,7 @@ final class Contributions {
 
     /** For each row: a number for each field and then the base, which sum to its logit or its predicted number. */
     static double[] of(Batch batch, float[] rows, Objective objective) {
-        double[] sums = objective.predict(batch, rows, new double[batch.size()]);
+        double[] sums = objective.outputs(batch.features(), rows).factorSums();
         int factors = objective.factors();
         int width = batch.schema().fields().size() + 1;
         Label label = objective.label();

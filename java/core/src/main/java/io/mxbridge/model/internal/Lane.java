@@ -1,16 +1,20 @@
 package io.mxbridge.model.internal;
 
+import java.io.Serializable;
+
 /**
  * Some of a field's features in a {@link Batch}. A category has one lane, with an entry for each row. A curve has three,
  * and a bag one whose entries name their rows. The arrays may be longer than {@link #size}.
  */
-final class Lane {
+final class Lane implements Serializable {
+    private static final long serialVersionUID = 1L;
+
     final int field;
     /** Whether a value may lie any number of deviations out. */
     final boolean unbounded;
 
     int size;
-    /** By entry: its row, in ascending order. Null if entry i belongs to row i. */
+    /** By entry: its row. Null if entry i belongs to row i. */
     int[] rows;
     /** By entry: the position of its key among the batch's. */
     int[] positions;
@@ -22,6 +26,11 @@ final class Lane {
         this.unbounded = unbounded;
         positions = new int[capacity];
         values = valued ? new float[capacity] : null;
+    }
+
+    /** Whether each row has one entry, whose value is 1. */
+    boolean isPlain() {
+        return rows == null && values == null;
     }
 
     int row(int entry) {

@@ -1,6 +1,13 @@
 package io.mxbridge.model.internal;
 
+import static java.util.stream.Collectors.toMap;
+
+import io.mxbridge.internal.checkpoint.CheckpointReader;
 import io.mxbridge.internal.checkpoint.Json;
+import io.mxbridge.internal.shard.Shard;
+import io.mxbridge.internal.shard.ShardLoad;
+import io.mxbridge.model.internal.exchange.Outputs;
+import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.table.Checkpoint;
 import io.mxbridge.table.EmbeddingTable;
@@ -12,6 +19,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.nd4j.shade.jackson.databind.JsonNode;
 import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
@@ -21,7 +29,8 @@ import org.nd4j.shade.jackson.databind.node.ObjectNode;
  * A factorization machine's weights: a table {@code linear} and, if it has any, a table {@code factors}.
  *
  * <p>A step is {@link #rows}, {@link Objective#sums} and {@link #apply}, of which the second can run in another
- * process. {@link #learn} does all three here. Steps and saves take turns, and scoring runs beside them.
+ * process. {@link #learn} does all three here. Where the keys are split, each shard is an engine
+ * of its own and takes a {@link ShardStep}. Steps and saves take turns, and scoring runs beside them.
  */
 public final class ModelEngine implements AutoCloseable {
     private static final String MODEL = "model";
@@ -56,13 +65,7 @@ public final class ModelEngine implements AutoCloseable {
         gatherer = new BatchGatherer(schema, settings.maxRows() == null ? Long.MAX_VALUE : settings.maxRows() / 2);
         this.history = history;
         limiter = new StepLimiter(schema, settings, tables);
-        objective = new Objective(
-                schema.label(),
-                settings.factors(),
-                settings.l2(),
-                settings.factorL2(),
-                history != null,
-                limiter.isActive());
+        objective = ModelHeader.objective(schema, settings, history != null);
     }
 
     /** Reads what {@link #save} wrote, ready to score or to train on. */
@@ -77,6 +80,36 @@ public final class ModelEngine implements AutoCloseable {
         } catch (IllegalArgumentException e) {
             checkpoint.tables().values().forEach(EmbeddingTable::close);
             throw new InvalidFileException(file, "cannot be loaded as a model: " + e.getMessage());
+        }
+    }
+
+    /**
+     * Reads one shard of a model that was saved as any number of them.
+     *
+     * @param files one for each of those, of which only the ones that overlap the shard need exist
+     * @param header what to take in place of the files' own, or null
+     */
+    public static ModelEngine loadShard(List<Path> files, Shard shard, ModelHeader header) throws IOException {
+        Path first = files.get((int) ((long) shard.rank() * files.size() / shard.ranks()));
+        ModelEngine engine;
+        try (CheckpointReader reader = new CheckpointReader(first);
+                ModelEngine saved = takeOver(Checkpoint.withoutKeys(reader), first)) {
+            ModelHeader wanted = header == null ? saved.header() : header;
+            engine = new ModelEngine(
+                    wanted.schema(),
+                    wanted.settings(),
+                    emptyTables(wanted.settings(), wanted.schema().width()),
+                    saved.history == null ? new TrainingHistory(wanted.schema()) : saved.history);
+            engine.notes.putAll(wanted.notes());
+        }
+        try (ShardLoad load = new ShardLoad()) {
+            load.read(
+                    engine.tables.stream().collect(toMap(EmbeddingTable::name, EmbeddingTable::engine)), files, shard);
+            load.commit();
+            return engine;
+        } catch (IOException | RuntimeException | Error e) {
+            engine.close();
+            throw e;
         }
     }
 
@@ -101,6 +134,11 @@ public final class ModelEngine implements AutoCloseable {
 
     public Objective objective() {
         return objective;
+    }
+
+    /** All but the weights. Shards have no limit on their rows, since each would evict by itself. */
+    public ModelHeader header() {
+        return new ModelHeader(schema, settings.bounded(settings.minCount(), null), Map.copyOf(notes));
     }
 
     /** Makes the batches to {@link #learn} from. */
@@ -159,7 +197,15 @@ public final class ModelEngine implements AutoCloseable {
                     keys.length + " keys need " + floats(keys.length) + " gradients, got " + gradients.length);
         }
         try (ModelTables.Step step = group.begin(keys, keys.length)) {
-            finish(step, keys, sums, size);
+            if (objective.limited()) {
+                BatchStatistics statistics = new BatchStatistics(sums.statistics(), keys);
+                limiter.apply(step, gradients, limiter.damp(step, keys, gradients, statistics, history.rows(), keys()));
+            } else {
+                step.apply(gradients, table -> 1);
+            }
+        }
+        if (history != null) {
+            history.count(size);
         }
     }
 
@@ -179,19 +225,39 @@ public final class ModelEngine implements AutoCloseable {
             objective = objective.withLabel(schema.label());
             batch.rescale(schema);
         }
-        int floats = floats(batch.distinct());
+        try (ShardStep step = begin(batch.features(), firstPass)) {
+            Residuals residuals = objective.residuals(step.outputs(), objective.targets(batch), predictions);
+            Optional<double[]> tally = step.learn(residuals, keys());
+            while (tally.isPresent()) {
+                tally = step.resume(tally.get()); // the only shard's numbers are their own sum
+            }
+        }
+    }
+
+    /** Starts a step on this shard's part of a batch, by reading its rows. The caller keeps other steps out until it ends. */
+    public ShardStep begin(SparseRows features, boolean firstPass) {
+        int floats = floats(features.distinct());
         if (stepRows.length < floats) {
             stepRows = new float[floats + floats / 8];
             stepGradients = new float[stepRows.length];
         }
-        try (ModelTables.Step step = group.begin(batch.keyArray(), batch.distinct())) {
+        ModelTables.Step step = group.begin(features.keys(), features.distinct());
+        try {
             if (settings.minCount() > 1) {
-                int[] occurrences = firstPass ? batch.occurrences() : new int[batch.distinct()];
+                int[] occurrences = firstPass ? features.occurrences() : new int[features.distinct()];
                 step.countAs(key -> occurrences[key]);
             }
             step.read(true, stepRows);
-            finish(step, batch.keyArray(), objective.sums(batch, stepRows, stepGradients, predictions), batch.size());
+            return new ShardStep(step, features, objective, limiter, history, stepRows, stepGradients);
+        } catch (RuntimeException | Error e) {
+            step.close();
+            throw e;
         }
+    }
+
+    /** What this shard's keys give each row. Nothing changes. */
+    public Outputs outputs(SparseRows features) {
+        return objective.outputs(features, read(features.keys(), features.distinct(), false));
     }
 
     /** The number, or the positive class's probability, for each encoded row. */
@@ -202,29 +268,18 @@ public final class ModelEngine implements AutoCloseable {
     /** The same for each row of a batch. */
     public double[] predict(Batch batch) {
         double[] predictions = new double[batch.size()];
-        objective.predict(batch, read(batch.keyArray(), batch.distinct(), false), predictions);
+        objective.predict(outputs(batch.features()), predictions);
         return predictions;
     }
 
     /** For each row of a batch: each field's contribution and then the base, which sum to its logit or its number. */
     public double[] explain(Batch batch) {
-        return Contributions.of(batch, read(batch.keyArray(), batch.distinct(), false), objective);
+        return Contributions.of(batch, read(batch.features().keys(), batch.distinct(), false), objective);
     }
 
     @Override
     public synchronized void close() {
         tables.forEach(EmbeddingTable::close);
-    }
-
-    private void finish(ModelTables.Step step, long[] keys, BatchSums sums, int size) {
-        if (limiter.isActive()) {
-            limiter.limit(step, keys, sums, history.rows());
-        } else {
-            step.apply(sums.gradients(), table -> 1);
-        }
-        if (history != null) {
-            history.count(size);
-        }
     }
 
     private float[] read(long[] keys, int count, boolean train) {

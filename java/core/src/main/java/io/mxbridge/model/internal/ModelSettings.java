@@ -12,6 +12,7 @@ import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.optim.MxRowwiseAdagrad;
 import io.mxbridge.optim.MxSgd;
 import io.mxbridge.optim.MxSgdByAddress;
+import java.io.Serializable;
 import java.util.List;
 import java.util.Objects;
 import java.util.stream.Stream;
@@ -36,7 +37,8 @@ public record ModelSettings(
         boolean openRate,
         boolean openFactorRate,
         int minCount,
-        Long maxRows) {
+        Long maxRows)
+        implements Serializable {
     private static final double FIRST_SGD_RATE = 0.001;
     private static final List<String> NAMES = List.of(
             "ftrl",

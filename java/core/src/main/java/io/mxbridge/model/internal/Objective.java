@@ -1,5 +1,8 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.exchange.Outputs;
+import io.mxbridge.model.internal.exchange.Residuals;
+import io.mxbridge.model.internal.exchange.Targets;
 import io.mxbridge.model.internal.schema.Label;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -11,6 +14,9 @@ import java.util.Arrays;
  * {@code ½·l2·w²} for each time that its key occurs, so the gradients of a batch are the sum of those of its parts. A
  * row's weight multiplies its loss and its penalties.
  * Sums over fields are in double precision and then rounded, which keeps the order of the columns out of the result.
+ *
+ * <p>Where keys are split into shards, each works out its {@link Outputs}, their sum gives the {@link Residuals}, and from
+ * those each works out its own gradients.
  *
  * @param robust whether a row counts for less when a value or its label is more than {@link ScaleTracker#FAR} deviations out
  * @param limited whether the {@link BatchSums} include what a {@link StepLimiter} needs
@@ -34,30 +40,47 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
      * @param gradients overwritten, in the layout of {@code rows}, and returned among the sums
      */
     public BatchSums sums(Batch batch, float[] rows, float[] gradients, double[] predictions) {
+        SparseRows features = batch.features();
+        Residuals residuals = residuals(outputs(features, rows), targets(batch), predictions);
+        sumGradients(features, rows, residuals, gradients);
+        return new BatchSums(gradients, limited ? BatchStatistics.ofAllKeys(features, residuals) : new float[0]);
+    }
+
+    /** What a batch's outputs should be, and how much each counts. */
+    public Targets targets(Batch batch) {
         batch.requireLabels();
-        double[] sums = predict(batch, rows, predictions);
-        float[] weights = rowWeights(batch);
+        return new Targets(batch.labels, batch.weights, pulls(batch));
+    }
+
+    /** Compares the outputs of all shards together with their targets, and writes the predictions. */
+    public Residuals residuals(Outputs outputs, Targets targets, double[] predictions) {
+        predict(outputs, predictions);
+        float[] pulls = targets.pulls();
         double reach = robust && !label.binary() ? ScaleTracker.FAR * label.scale() : Double.POSITIVE_INFINITY;
-        float[] slopes = new float[batch.size()];
+        float[] slopes = new float[pulls.length];
         for (int row = 0; row < slopes.length; row++) {
-            double target = batch.labels[row];
+            double target = targets.labels()[row];
             if (Math.abs(target - label.center()) > reach) {
                 target = label.center() + Math.copySign(reach, target - label.center());
             }
             // The prediction of a row that counts for nothing may be infinite.
-            slopes[row] = weights[row] == 0 ? 0 : (float) (weights[row] * label.slope(predictions[row], target));
+            slopes[row] = pulls[row] == 0 ? 0 : (float) (pulls[row] * label.slope(predictions[row], target));
         }
-        sumGradients(batch, rows, sums, slopes, gradients);
-        return new BatchSums(gradients, limited ? BatchStatistics.measure(batch, weights, slopes, sums) : new float[0]);
+        return new Residuals(slopes, targets.weights(), pulls, outputs.factorSums());
     }
 
     /** The summed log loss or squared error of a batch's predictions. */
-    public double loss(Batch batch, double[] predictions) {
+    public double loss(Targets targets, double[] predictions) {
         double loss = 0;
-        for (int row = 0; row < batch.size(); row++) {
-            loss += batch.weights[row] * label.loss(predictions[row], batch.labels[row]);
+        for (int row = 0; row < targets.size(); row++) {
+            loss += targets.weights()[row] * label.loss(predictions[row], targets.labels()[row]);
         }
         return loss;
+    }
+
+    /** The same for a whole batch. */
+    public double loss(Batch batch, double[] predictions) {
+        return loss(targets(batch), predictions);
     }
 
     Objective withLabel(Label scaled) {
@@ -65,7 +88,7 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
     }
 
     /** A row's pull on a weight grows with the square of its value, so beyond the limit it is divided by that. */
-    private float[] rowWeights(Batch batch) {
+    private float[] pulls(Batch batch) {
         float[] weights = Arrays.copyOf(batch.weights, batch.size());
         for (Lane lane : batch.lanes) {
             for (int entry = 0; robust && lane.unbounded && entry < lane.size; entry++) {
@@ -78,46 +101,54 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
         return weights;
     }
 
-    private void sumGradients(Batch batch, float[] rows, double[] sums, float[] slopes, float[] gradients) {
-        Arrays.fill(gradients, 0, batch.distinct() * width(), 0);
+    /** Overwrites {@code gradients}, in the layout of {@code rows}. */
+    void sumGradients(SparseRows features, float[] rows, Residuals residuals, float[] gradients) {
+        float[] slopes = residuals.slopes();
+        Arrays.fill(gradients, 0, features.distinct() * width(), 0);
         for (float slope : slopes) {
             gradients[Batch.BIAS] += slope;
         }
-        for (Lane lane : batch.lanes) {
-            addLinearGradients(lane, batch.weights, rows, slopes, gradients);
+        for (Lane lane : features.lanes()) {
+            addLinearGradients(lane, residuals.weights(), rows, slopes, gradients);
             if (factors > 0) {
-                addFactorGradients(lane, batch.weights, rows, slopes, sums, gradients);
+                addFactorGradients(lane, residuals.weights(), rows, slopes, residuals.factorSums(), gradients);
             }
         }
         Arrays.fill(gradients, Batch.MISSING * width(), (Batch.MISSING + 1) * width(), 0);
     }
 
-    /** Writes the predictions, and returns each row's {@code Σ v·x}, which the gradients need. */
-    double[] predict(Batch batch, float[] rows, double[] predictions) {
-        double[] outputs = new double[batch.size()];
-        double[] sums = new double[outputs.length * factors];
-        for (Lane lane : batch.lanes) {
-            addLinearTerms(lane, rows, outputs);
+    /** What some keys give each row, given a row of weights for each of them. */
+    Outputs outputs(SparseRows features, float[] rows) {
+        double[] terms = new double[features.size()];
+        double[] sums = new double[terms.length * factors];
+        for (Lane lane : features.lanes()) {
+            addLinearTerms(lane, rows, terms);
             if (factors > 0) {
-                addPairs(lane, rows, sums, outputs);
+                addPairs(lane, rows, sums, terms);
             }
         }
-        for (int row = 0; row < outputs.length; row++) {
-            predictions[row] = label.prediction((float) (rows[Batch.BIAS] + outputs[row]));
+        for (int row = 0; row < terms.length; row++) {
+            terms[row] += rows[Batch.BIAS];
         }
-        return sums;
+        return new Outputs(terms, sums);
+    }
+
+    void predict(Outputs outputs, double[] predictions) {
+        for (int row = 0; row < outputs.terms().length; row++) {
+            predictions[row] = label.prediction(outputs.output(row));
+        }
     }
 
     private void addLinearTerms(Lane lane, float[] rows, double[] outputs) {
         int[] positions = lane.positions;
-        if (lane.values == null) { // the usual case, in half the instructions
+        if (lane.isPlain()) { // the usual case, in half the instructions
             for (int row = 0; row < outputs.length; row++) {
                 outputs[row] += rows[positions[row] * width()];
             }
             return;
         }
         for (int entry = 0; entry < lane.size; entry++) {
-            outputs[lane.row(entry)] += (double) rows[positions[entry] * width()] * lane.values[entry];
+            outputs[lane.row(entry)] += (double) rows[positions[entry] * width()] * lane.value(entry);
         }
     }
 
@@ -139,7 +170,7 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
 
     private void addLinearGradients(Lane lane, float[] weights, float[] rows, float[] slopes, float[] gradients) {
         int[] positions = lane.positions;
-        if (lane.values == null && l2 == 0) { // the usual case, in half the instructions
+        if (lane.isPlain() && l2 == 0) { // the usual case, in half the instructions
             for (int row = 0; row < slopes.length; row++) {
                 gradients[positions[row] * width()] += slopes[row];
             }

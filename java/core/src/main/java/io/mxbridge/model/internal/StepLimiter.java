@@ -10,6 +10,7 @@ import io.mxbridge.table.EmbeddingTable;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.nd4j.shade.guava.primitives.Booleans;
 
 /**
  * Shortens the steps of optimizers whose rate was left open, so that no width or batch size makes them overshoot.
@@ -64,45 +65,60 @@ final class StepLimiter {
                 .toArray();
         l2 = settings.l2();
         factorL2 = settings.factorL2();
-        limited = new boolean[] {
-            settings.openRate() && needsLimit(settings.optimizer()),
-            settings.openFactorRate() && width > 1 && (fields > ONE_PAIR || needsLimit(settings.factorOptimizer()))
-        };
+        limited = limitedTables(fields, settings);
     }
 
-    /** Whether any step may be shortened. */
-    boolean isActive() {
-        return limited[0] || limited[1];
+    /** Whether any step of such a model may be shortened. */
+    static boolean isActive(Schema schema, ModelSettings settings) {
+        return Booleans.contains(limitedTables(schema.width(), settings), true);
     }
 
     /**
-     * Rewrites the gradients, and takes the step.
+     * How much of a batch's errors a step would fit, and how much it may.
+     *
+     * @param fitted by one shard's keys. Those of shards add up
+     */
+    record Gain(double fitted, double allowed) {
+        /** Whether the step has to wait for that sum. */
+        boolean isCapped() {
+            return Double.isFinite(allowed);
+        }
+    }
+
+    /**
+     * Rewrites a shard's gradients by the first two rules.
      *
      * @param seen the rows learned before this batch
+     * @param held the keys in all shards
      */
-    void limit(ModelTables.Step step, long[] keys, BatchSums sums, long seen) {
-        BatchStatistics statistics = new BatchStatistics(sums.statistics(), keys);
-        float[] gradients = sums.gradients();
+    Gain damp(ModelTables.Step step, long[] keys, float[] gradients, BatchStatistics statistics, long seen, long held) {
         double curvature = binary ? Math.min((statistics.squaredSlopes() + DOUBT) / statistics.rows(), 0.25) : 1;
-        double share = share(seen + statistics.rows());
+        double share = share(held, seen + statistics.rows());
         double[] loads = loads(keys, step.count(), statistics, share);
         double mean = gradients[statistics.bias() * width] / statistics.rows();
+        if (keys[statistics.bias()] != Schema.BIAS) { // another shard has it
+            gradients[statistics.bias() * width] = 0;
+        }
         boolean capped = Double.isFinite(share);
         double gain = 0;
         if (scalesGradients(0)) {
             centre(gradients, step.count(), statistics, mean);
-            gain += damp(step, 0, gradients, loads, curvature * (statistics.overlap() + 1) + l2, capped);
+            gain += dampTable(step, 0, gradients, loads, curvature * (statistics.overlap() + 1) + l2, capped);
         }
         if (scalesGradients(1)) {
             // Pairs curve the loss through the slope too, even while the factors are near zero.
             double slope = Math.sqrt(statistics.squaredSlopes() / statistics.rows());
             double pairs = Math.max(fields * Math.abs(mean), statistics.overlap() * slope);
             double stiffness = fields * curvature * statistics.squaredFactorSum() + pairs + factorL2;
-            gain += damp(step, 1, gradients, loads, stiffness, capped);
+            gain += dampTable(step, 1, gradients, loads, stiffness, capped);
         }
-        double allowed = share * statistics.squaredSlopes() / curvature;
-        if (gain > allowed) {
-            float factor = (float) (allowed / gain);
+        return new Gain(gain, share * statistics.squaredSlopes() / curvature);
+    }
+
+    /** Applies the third rule, given the gain of all shards, and takes the step. */
+    void apply(ModelTables.Step step, float[] gradients, Gain gain) {
+        if (gain.fitted > gain.allowed) {
+            float factor = (float) (gain.allowed / gain.fitted);
             for (int at = 0; at < step.count() * width; at++) {
                 gradients[at] *= scalesGradients(at % width == 0 ? 0 : 1) ? factor : 1;
             }
@@ -134,7 +150,7 @@ final class StepLimiter {
      * the rate, over the root of the accumulator if there is one. Unless the step is {@code capped} that sum is not needed,
      * and the many weights that are within the limit are passed over.
      */
-    private double damp(
+    private double dampTable(
             ModelTables.Step step, int table, float[] gradients, double[] loads, double stiffness, boolean capped) {
         MxOptimizer optimizer = tables.get(table).optimizer();
         double rate = optimizer.getLearningRate(0, 0);
@@ -164,8 +180,8 @@ final class StepLimiter {
      * How much of a batch's errors a step may fit. For an optimizer that settles by itself the limit sets in gradually,
      * so that one more field never makes a very different model.
      */
-    private double share(double rows) {
-        double share = Math.min(Math.sqrt(tables.get(0).size() / rows), LARGEST_SHARE);
+    private double share(long keys, double rows) {
+        double share = Math.min(Math.sqrt(keys / rows), LARGEST_SHARE);
         if (limited[0] && !isBounded(tables.get(0).optimizer())) {
             return share;
         }
@@ -183,7 +199,16 @@ final class StepLimiter {
         return limited[table] && !isAdam(tables.get(table).optimizer());
     }
 
-    private boolean needsLimit(MxOptimizer optimizer) {
+    private static boolean[] limitedTables(int fields, ModelSettings settings) {
+        return new boolean[] {
+            settings.openRate() && needsLimit(fields, settings.optimizer()),
+            settings.openFactorRate()
+                    && settings.factors() > 0
+                    && (fields > ONE_PAIR || needsLimit(fields, settings.factorOptimizer()))
+        };
+    }
+
+    private static boolean needsLimit(int fields, MxOptimizer optimizer) {
         return fields > NARROW || !isBounded(optimizer);
     }
 

@@ -96,6 +96,7 @@ class DependenciesTest {
                 "model.internal.csv",
                 "model.internal.cell",
                 "model.internal.schema",
+                "model.internal.exchange",
                 "model.internal",
                 "model");
     }
