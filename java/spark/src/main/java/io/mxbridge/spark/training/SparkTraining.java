@@ -75,10 +75,11 @@ public final class SparkTraining {
     public static Training<FactorizationMachine> start(
             Supplier<FactorizationMachine> model, Dataset<Row> data, TrainingPlan plan) {
         FmLearner learner = new FmLearner(model.get(), plan.checkpoint);
-        EncodedFrame rows = new EncodedFrame(data, learner.differentiator().schema());
         Cluster cluster = new Cluster(data.sparkSession().sparkContext());
-        return Training.start(
-                learner, plan, new Distributed<>(cluster, data::count, Suppliers.memoize(rows::numbered)::get));
+        try (EncodedFrame rows = new EncodedFrame(data, learner.differentiator().schema())) {
+            return Training.start(
+                    learner, plan, new Distributed<>(cluster, data::count, Suppliers.memoize(rows::numbered)::get));
+        }
     }
 
     private static <M, E, P> Training<M> start(Learner<M, E, P> learner, JavaRDD<E> examples, TrainingPlan plan) {

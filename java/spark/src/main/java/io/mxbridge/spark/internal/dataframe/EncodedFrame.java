@@ -2,6 +2,8 @@ package io.mxbridge.spark.internal.dataframe;
 
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Schema;
+import io.mxbridge.spark.internal.cluster.Cluster;
+import io.mxbridge.spark.internal.cluster.JavaSerialized;
 import io.mxbridge.spark.internal.cluster.SparkFailures;
 import java.util.ArrayList;
 import java.util.Iterator;
@@ -12,15 +14,18 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.storage.StorageLevel;
 import org.nd4j.shade.guava.collect.Iterators;
-import scala.Tuple2;
 
 /** A DataFrame's rows as {@link Schema#encode} gives them, encoded where they lie whenever an RDD is computed. */
 @SuppressWarnings("serial") // javac holds lambdas in any package named internal to the rules for the JDK's own
-public final class EncodedFrame {
+public final class EncodedFrame implements AutoCloseable {
+    private static final int CELLS_IN_A_BLOCK = 1 << 14;
+
     private final Schema schema;
     private final StructType types;
     private final JavaRDD<InternalRow> source;
+    private JavaRDD<JavaSerialized<PackedRows>> cached;
 
     /** Rows to learn from. One with no label fails the job that reads it. */
     public EncodedFrame(Dataset<Row> data, Schema schema) {
@@ -33,14 +38,18 @@ public final class EncodedFrame {
         source = chosen.queryExecution().toRdd().toJavaRDD();
     }
 
-    /** Each row with its position in the data. This runs a job, which counts the rows and encodes none. */
+    /**
+     * Each row with its position in the data. Counting them takes a job, which leaves the blocks cached until this is
+     * closed, so that the data is read only once.
+     */
     public JavaPairRDD<long[], Long> numbered() {
-        Schema model = schema;
-        StructType columns = types;
-        return SparkFailures.explained(source::zipWithIndex).mapPartitionsToPair(rows -> {
-            FrameEncoder encoder = new FrameEncoder(model, columns);
-            return Iterators.transform(rows, row -> new Tuple2<>(encoder.encode(row._1()), row._2()));
-        });
+        if (cached == null) {
+            cached = blocks(Math.max(CELLS_IN_A_BLOCK / schema.cells(), 1))
+                    .map(JavaSerialized::new)
+                    .setName("mxbridge rows")
+                    .persist(StorageLevel.MEMORY_AND_DISK());
+        }
+        return SparkFailures.explained(cached.flatMap(block -> block.content().iterator())::zipWithIndex);
     }
 
     /** The rows in order, in blocks of {@code rows}, of which a partition's last may be smaller. This runs no job. */
@@ -51,5 +60,12 @@ public final class EncodedFrame {
             Iterator<long[]> encoded = Iterators.transform(partition, new FrameEncoder(model, columns)::encode);
             return Iterators.transform(Iterators.partition(encoded, rows), PackedRows::of);
         });
+    }
+
+    @Override
+    public void close() {
+        if (cached != null) {
+            Cluster.uncache(cached);
+        }
     }
 }

@@ -1,5 +1,9 @@
 package io.mxbridge.spark.training.internal.data;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toList;
+
 import io.mxbridge.coding.GradientCode;
 import io.mxbridge.coding.Weights;
 import io.mxbridge.spark.internal.cluster.JavaSerialized;
@@ -25,7 +29,7 @@ import scala.Tuple2;
 /** Sends each example to the workers that hold its part, in one shuffle. */
 @SuppressWarnings("serial") // javac holds lambdas in any package named internal to the rules for the JDK's own
 public final class SparkShards {
-    private static final int EXAMPLES_PER_BUNDLE = 256;
+    private static final int EXAMPLES_PER_BUNDLE = 512;
 
     private SparkShards() {}
 
@@ -42,6 +46,7 @@ public final class SparkShards {
             JavaPairRDD<E, Long> numbered, GradientCode code, Differentiator<E, P> differentiator) {
         int[][] holders = holders(code);
         return numbered.mapPartitions(partition -> bundles(partition, holders.length))
+                .map(bundle -> new Bundle<>(bundle.part(), bundle.position(), differentiator.pack(bundle.examples())))
                 .flatMapToPair(bundle -> IntStream.of(holders[bundle.part()])
                         .mapToObj(worker -> new Tuple2<>(worker, new JavaSerialized<>(bundle)))
                         .iterator())
@@ -87,10 +92,11 @@ public final class SparkShards {
         List<Bundle<E>> bundles = new ArrayList<>();
         arrivals.forEachRemaining(arrival -> bundles.add(arrival.content()));
         bundles.sort(Comparator.comparingLong(Bundle::position));
-        Map<Integer, List<E>> parts = new HashMap<>();
-        bundles.forEach(bundle ->
-                parts.computeIfAbsent(bundle.part(), part -> new ArrayList<>()).addAll(bundle.examples()));
+        Map<Integer, List<List<E>>> parts =
+                bundles.stream().collect(groupingBy(Bundle::part, mapping(Bundle::examples, toList())));
         return DataShard.of(
-                row, part -> Part.of(part, parts.getOrDefault(part, List.of()), differentiator), differentiator);
+                row,
+                part -> Part.of(part, new Concatenation<>(parts.getOrDefault(part, List.of())), differentiator),
+                differentiator);
     }
 }

@@ -22,6 +22,11 @@ public interface Differentiator<E, P> extends Serializable {
      */
     Sums sums(List<E> examples, long[] keys, P parameters, long seed);
 
+    /** The same examples, in the form in which they are quickest to send and smallest to keep. */
+    default List<E> pack(List<E> examples) {
+        return examples;
+    }
+
     /** A hash that is the same in every process. */
     int hash(E example);
 

@@ -4,6 +4,7 @@ import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.BatchSums;
 import io.mxbridge.model.internal.Objective;
 import io.mxbridge.model.internal.schema.Schema;
+import io.mxbridge.spark.internal.dataframe.PackedRows;
 import java.util.Arrays;
 import java.util.List;
 
@@ -38,6 +39,11 @@ public record FmDifferentiator(Schema schema, Objective objective) implements Di
         double[] predictions = new double[batch.size()];
         BatchSums sums = objective.sums(batch, own, new float[own.length], predictions);
         return new Sums(positions, pack(sums, positions.length), objective.loss(batch, predictions));
+    }
+
+    @Override
+    public List<long[]> pack(List<long[]> examples) {
+        return PackedRows.of(examples);
     }
 
     /** The values that a worker sends for a key: its gradients, and then its statistics. */
