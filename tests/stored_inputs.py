@@ -130,4 +130,18 @@ def coded_model(spark, name, checkpoint, epochs):
     )
 
 
+def coded_fractions(spark, checkpoint, epochs):
+    """Fits on Spark with a column of fractions, which was a category in version 1, and a quantity with a NaN."""
+    import mxbridge.spark
+
+    data = spark.range(0, 64, numPartitions=1).selectExpr(
+        "id % 4 + 0.25d as fee", "if(id = 5, -double('nan'), id) as age", "id % 4 = 1 as y"
+    )
+    estimator = mx.FMClassifier(factors=2, numeric=["age"], batch_size=32, epochs=epochs)
+    return mxbridge.spark.fit(
+        estimator, data, "y", code=mx.coding.gradient_code("fractional", 2, 1), checkpoint=checkpoint
+    )
+
+
+FRACTION_ROWS = {"fee": [0.25, 1.25, 1.0], "age": [3, 50, 20]}
 CODED_ROWS = {"fee": ["0.00", "1.00"], "day": ["2024-05-01T00:00", "2024-05-02T00:00"], "age": [3, 50]}

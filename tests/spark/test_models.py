@@ -141,11 +141,11 @@ def test_a_missed_deadline_is_a_timeout_error(clicks):
     [
         ({"clicked": "user % 3"}, "must hold two classes, got .*: use FMRegressor"),
         ({"clicked": "if(user % 7 = 0, null, clicked)"}, "'clicked' is missing in"),
-        ({"price": "if(user % 7 = 0, 'cheap', price)"}, "^'price' must be a number .* got 'cheap'"),
-        ({"price": "double('inf')"}, "must hold finite numbers"),
+        ({"price": "if(user % 7 = 0, 'cheap', string(price))"}, "^'price' must be a number .* got 'cheap'"),
+        ({"price": "double('inf')"}, "'price' is beyond the limit"),
         ({"price": "day"}, "'price' must hold numbers, got date"),
         ({"clicked": "array(clicked)"}, "'clicked' must hold text, numbers, booleans or dates, got array<string>"),
-        ({"user": "array(user)"}, "'user' must hold text, numbers, booleans or dates, got array<bigint>"),
+        ({"user": "struct(user)"}, "'user' must hold text, .* arrays of them, or vectors, got struct<user:bigint>"),
     ],
 )
 def test_bad_data_gets_a_plain_error(clicks, change, message):
@@ -169,6 +169,10 @@ def test_bad_arguments_get_a_plain_error(model, clicks, tmp_path):
         mxbridge.spark.fit(classifier(), clicks, "clicked", code=CODE, policy=RoundPolicy(delays={4: 1}))
     with pytest.raises(ValueError, match="must have one column named 'price'"):
         mxbridge.spark.predict(model, clicks.drop("price"))
+    with pytest.raises(ValueError, match="'user' must hold single values, got array<bigint>"):
+        mxbridge.spark.predict(model, clicks.withColumn("user", sql.array("user")))
+    with pytest.raises(ValueError, match="'price' cannot be both numeric and categorical"):
+        mxbridge.spark.fit(classifier(categorical=["price"]), clicks, "clicked")
     with pytest.raises(ValueError, match="already has a column 'day'"):
         mxbridge.spark.predict(model, clicks, column="day")
     with pytest.raises(FileNotFoundError):

@@ -26,13 +26,14 @@ def in_zone(spark):
 def test_spark_gives_a_random_table_the_same_keys_and_scores(spark, tmp_path, in_zone, recwarn, seed, zone):
     in_zone(zone)
     columns = tables.random_columns(seed)
-    reference = mx.FMRegressor(epochs=1).fit(columns, "y")
+    reference = mx.FMRegressor(epochs=1, categorical=tables.FRACTIONAL).fit(columns, "y")
     reference.save(tmp_path / "reference")
     keys = tables.keys_in(tmp_path / "reference")
     rows = [{**row, "time": row["time"] and str(row["time"])} for row in tables.arrow_table(columns).to_pylist()]
     data = spark.createDataFrame(rows, SCHEMA).coalesce(1)
 
-    mxbridge.spark.fit(mx.FMRegressor(batch_size=60), data, "y", code=CODE).save(tmp_path / "model")
+    estimator = mx.FMRegressor(batch_size=60, categorical=tables.FRACTIONAL)
+    mxbridge.spark.fit(estimator, data, "y", code=CODE).save(tmp_path / "model")
     assert tables.keys_in(tmp_path / "model") == keys
     scored = mxbridge.spark.predict(reference, data).select("prediction").collect()
     assert [row.prediction for row in scored] == reference.predict(columns).tolist()
@@ -48,7 +49,8 @@ def test_spark_gives_a_random_table_the_same_keys_and_scores(spark, tmp_path, in
     data.withColumn("uuid", texts).write.options(header=True, escape='"', **micros).csv(str(tmp_path / "csv"))
     for form in ("parquet", "csv"):
         (file,) = (tmp_path / form).glob(f"*.{form}")
-        assert main(["train", str(file), "--label", "y", "--epochs", "1", "--output", str(tmp_path / "model")]) == 0
+        options = ["--label", "y", "--epochs", "1", "--categorical", ",".join(tables.FRACTIONAL)]
+        assert main(["train", str(file), *options, "--output", str(tmp_path / "model")]) == 0
         assert tables.keys_in(tmp_path / "model") == keys, form
 
 

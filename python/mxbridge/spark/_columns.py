@@ -58,7 +58,9 @@ def warn_of_zone(data: Any, names: Iterable[str]) -> None:
     """Spark made a timestamp's instant in the session's zone if it came with none, where we would have taken UTC."""
     zone = data.sparkSession.conf.get("spark.sql.session.timeZone")
     wanted = {name.lower() for name in names}
-    instants = [name for name, kind in data.dtypes if kind == "timestamp" and name.lower() in wanted]
+    instants = [
+        name for name, kind in data.dtypes if kind in ("timestamp", "array<timestamp>") and name.lower() in wanted
+    ]
     if instants and zone.removeprefix("Etc/") not in ("UTC", "GMT", "Z", "+00:00"):
         warnings.warn(
             f"the timestamps of {instants[0]!r} are keyed as they are in UTC, and the session's zone is {zone}: "

@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 from mxbridge._checks import FilePath, integer, wrong_type
 from mxbridge._jvm.classes import PySparkModels
@@ -21,9 +21,7 @@ from mxbridge.optimizers._optimizer import Optimizer
 from mxbridge.spark._codes import announce_choice, check_code, count_workers, plan_builder
 from mxbridge.spark._columns import check_new_column, warn_of_zone
 from mxbridge.spark._driver import driver_classes, java_frame, optimizer_json
-
-if TYPE_CHECKING:
-    from mxbridge.spark._survey import Survey
+from mxbridge.spark._survey import Survey, survey
 
 _Model = TypeVar("_Model", FMClassifier, FMRegressor)
 
@@ -58,6 +56,7 @@ def fit(
     label: str,
     *,
     features: Sequence[str] | None = None,
+    weight: str | None = None,
     code: GradientCode | Literal["auto"] | None = None,
     policy: RoundPolicy | None = None,
     checkpoint: FilePath | None = None,
@@ -73,7 +72,9 @@ def fit(
             ``batch_size``, which counts the rows of all workers together, to a 256th of the data or at most 65,536.
         data: A PySpark DataFrame. It is read several times, and must give the same rows in the same order.
         label: The column to predict.
-        features: The columns to learn from. The default is all others.
+        features: The columns to learn from. The default is all but the label and the weight. Arrays are sets of
+            values, and MLlib's vectors are sparse features.
+        weight: The column that says how much each row counts. Only the ratios matter.
         code: From :func:`mxbridge.coding.gradient_code`. The default is fractional repetition that allows for one
             straggler, with a worker for each of the cluster's task slots, up to 64. ``"auto"`` times as many
             workers for at most a tenth of the run, and chooses a code and a relaunch for them. It says which on
@@ -87,8 +88,6 @@ def fit(
     Raises:
         TimeoutError: Too few workers answered a step by the deadline.
     """
-    from mxbridge.spark._survey import survey
-
     if not isinstance(estimator, FMClassifier | FMRegressor):
         raise ValueError(f"estimator must be an FMClassifier or an FMRegressor, got {estimator!r}")
     frame = java_frame(data)
@@ -102,12 +101,12 @@ def fit(
 
     with driver_classes(data.sparkSession) as find_class, tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
         entry = PySparkModels(find_class)
-        found = survey(entry, data, label, features, estimator.numeric, classify=isinstance(estimator, FMClassifier))
+        found = survey(entry, estimator, data, label, features, weight)
         warn_of_zone(data, [field.name for field in found.fields if not field.numeric])
         workers = count_workers(code, entry.slots(frame))  # after the survey, whose jobs waited for the first executors
         rules = java_policy(policy, workers, find_class)
         epochs = settings.epochs or 1
-        batch_size = settings.batch_size or min(max(found.rows // _DEFAULT_STEPS, workers), _LARGEST_DEFAULT_BATCH)
+        batch_size = settings.batch_size or _default_batch_size(found, workers, settings.max_rows)
         plan = plan_builder(find_class, code, workers, batch_size)
         plan.examples(found.rows).epochs(epochs).seed(settings.seed).policy(rules)
         if checkpoint is not None:
@@ -117,7 +116,7 @@ def fit(
         with closing(Model.create(found.fields, found.label, found.classes, settings)) as untrained:
             untrained.training.update(_notes(data, found, estimator), epochs=epochs, batch_size=batch_size)
             untrained.save(file)
-        training = entry.start(str(file), frame, plan.build())
+        training = entry.start(str(file), frame, found.weight, plan.build())
         with closing(training), closing(training.model()) as model:
             chosen = announce_choice(find_class, training)
             history = _take_steps(entry, training, on_step)
@@ -149,7 +148,7 @@ def predict(model: FMClassifier | FMRegressor | FilePath, data: Any, *, column: 
         else:
             raise ValueError(f"model must be an FMClassifier, an FMRegressor or a model file, got {model!r}")
         scored = find_class("io.mxbridge.spark.SparkScoring").predict(source, frame, column)
-    warn_of_zone(data, model.feature_names_in_ if isinstance(model, FMClassifier | FMRegressor) else data.columns)
+    warn_of_zone(data, getattr(model, "feature_names_in_", data.columns))
     return type(data)(scored, data.sparkSession)
 
 
@@ -163,6 +162,12 @@ def _take_steps(
         if on_step is not None:
             on_step(history[-1])
     return history
+
+
+def _default_batch_size(found: Survey, workers: int, max_rows: int | None) -> int:
+    """A bounded table must have room for all the keys of a batch."""
+    usual = min(max(found.rows // _DEFAULT_STEPS, workers), _LARGEST_DEFAULT_BATCH)
+    return usual if max_rows is None else min(usual, max(max_rows // (2 * found.keys_in_a_row), 1))
 
 
 def _notes(data: Any, found: Survey, estimator: FMClassifier | FMRegressor) -> dict[str, Any]:

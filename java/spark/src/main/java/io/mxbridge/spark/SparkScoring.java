@@ -1,7 +1,6 @@
 package io.mxbridge.spark;
 
 import io.mxbridge.model.internal.ModelEngine;
-import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.spark.internal.dataframe.FieldColumns;
 import io.mxbridge.spark.internal.scoring.HadoopFiles;
 import io.mxbridge.spark.internal.scoring.ShippedModel;
@@ -28,7 +27,7 @@ public final class SparkScoring {
      * off its heap, and every copy is released once no DataFrame refers to it.
      *
      * @param model a model file on the driver. It is copied at once, so it may then change or go
-     * @throws IllegalArgumentException if the data lacks a field of the model, or already has such a column
+     * @throws IllegalArgumentException if the data lacks a field of the model, has it in another shape, or already has such a column
      */
     public static Dataset<Row> predict(Path model, Dataset<Row> data, String column) throws IOException {
         try (InputStream contents = Files.newInputStream(model)) {
@@ -55,8 +54,7 @@ public final class SparkScoring {
         }
         ShippedModel shipped =
                 ShippedModel.ship(model, name, data.sparkSession().sparkContext());
-        Column fields = functions.struct(FieldColumns.find(
-                data, shipped.schema().fields().stream().map(Field::name).toList()));
+        Column fields = functions.struct(FieldColumns.find(data, shipped.schema()));
         UserDefinedFunction score = functions.udf(new Scorer(shipped), DataTypes.DoubleType);
         return data.withColumn(column, score.withName("mxbridge").apply(fields));
     }
@@ -65,7 +63,7 @@ public final class SparkScoring {
         @Override
         public Double call(Row row) throws IOException {
             ModelEngine engine = model.get().engine();
-            return engine.predict(List.of(engine.schema().encode(FieldColumns.values(row, row.size()), null)))[0];
+            return engine.predict(List.of(engine.schema().encode(FieldColumns.fieldValues(row), null)))[0];
         }
     }
 }

@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.IntUnaryOperator;
 import org.nd4j.shade.jackson.databind.JsonNode;
 import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
 import org.nd4j.shade.jackson.databind.node.ObjectNode;
@@ -182,6 +183,16 @@ public final class ModelEngine implements AutoCloseable {
     /** The rows of distinct keys, end to end. Those that are new are inserted. */
     public synchronized float[] rows(long[] keys) {
         return read(keys, keys.length, true);
+    }
+
+    /** The same, counting each key so many times towards its admission, and against its eviction. */
+    public synchronized float[] rows(long[] keys, IntUnaryOperator occurrences) {
+        float[] rows = new float[floats(keys.length)];
+        try (ModelTables.Step step = group.begin(keys, keys.length)) {
+            step.countAs(occurrences);
+            step.read(true, rows);
+        }
+        return rows;
     }
 
     /** The same with nothing inserted or counted. */

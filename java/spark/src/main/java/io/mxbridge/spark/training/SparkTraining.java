@@ -74,9 +74,19 @@ public final class SparkTraining {
      */
     public static Training<FactorizationMachine> start(
             Supplier<FactorizationMachine> model, Dataset<Row> data, TrainingPlan plan) {
+        return start(model, data, null, plan);
+    }
+
+    /**
+     * The same, with a weight of 0 or more for each row. Their mean should be of the order of 1.
+     *
+     * @param weight the name of the weights' column, or null if every row counts alike
+     */
+    public static Training<FactorizationMachine> start(
+            Supplier<FactorizationMachine> model, Dataset<Row> data, String weight, TrainingPlan plan) {
         FmLearner learner = new FmLearner(model.get(), plan.checkpoint);
         Cluster cluster = new Cluster(data.sparkSession().sparkContext());
-        try (EncodedFrame rows = new EncodedFrame(data, learner.differentiator().schema())) {
+        try (EncodedFrame rows = new EncodedFrame(data, learner.differentiator().schema(), weight)) {
             return Training.start(
                     learner, plan, new Distributed<>(cluster, data::count, Suppliers.memoize(rows::numbered)::get));
         }

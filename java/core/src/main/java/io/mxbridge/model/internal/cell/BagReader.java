@@ -162,7 +162,8 @@ public final class BagReader implements Serializable {
         }
     }
 
-    private long[] set(long[] found) {
+    /** The entries of a set, given the key of each of its items. */
+    public long[] set(long[] found) {
         Arrays.sort(found);
         long[] entries = new long[2 * withinLimit(found.length)];
         int count = 0;
@@ -177,7 +178,8 @@ public final class BagReader implements Serializable {
         return count == found.length ? entries : Arrays.copyOf(entries, 2 * count);
     }
 
-    private long[] vector(long[] found, double[] values) {
+    /** The entries of a vector, given the key of each of its indexes. */
+    public long[] vector(long[] found, double[] values) {
         long[] entries = new long[2 * withinLimit(found.length)];
         int used = 0;
         for (int at = 0; at < found.length; at++) {

@@ -3,6 +3,7 @@ package io.mxbridge.model.internal.cell;
 import static io.mxbridge.internal.memory.Memory.getByte;
 
 import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Scratch;
 import io.mxbridge.table.KeyHasher;
 import java.io.Serializable;
 
@@ -21,6 +22,7 @@ public final class KeyReader implements Serializable {
     private static final int TRUE = 't' | 'r' << 8 | 'u' << 16 | 'e' << 24;
     private static final int FALS = 'f' | 'a' << 8 | 'l' << 16 | 's' << 24;
     private static final int UUID_LENGTH = 36;
+    private static final int LONGEST_INTEGER = 20;
 
     private final String name;
     private final KeyHasher hasher;
@@ -40,6 +42,21 @@ public final class KeyReader implements Serializable {
         } catch (IllegalArgumentException refusal) {
             throw new IllegalArgumentException("in column " + Spelling.quoted(name) + ", " + refusal.getMessage());
         }
+    }
+
+    /** The key of an integer, whose digits every spelling leaves alone. It makes no string of them. */
+    public long integerKey(long value) {
+        long end = Scratch.address() + LONGEST_INTEGER;
+        long at = end;
+        long rest = -Math.abs(value); // negative, as the least long has no positive
+        do {
+            Memory.putByte(--at, '0' - (int) (rest % 10));
+            rest /= 10;
+        } while (rest != 0);
+        if (value < 0) {
+            Memory.putByte(--at, '-');
+        }
+        return hasher.hashAt(at, end - at);
     }
 
     /** The field's own key: that of the empty text, which no value has. */

@@ -147,7 +147,8 @@ public final class NumberReader {
         }
     }
 
-    static double withinLimit(String name, double number) {
+    /** Returns a number, unless it is too large for a model. */
+    public static double withinLimit(String name, double number) {
         if (Math.abs(number) > LARGEST) {
             String shown = Double.isFinite(number) ? Double.toString(number) : NumberText.ofFloat(number);
             throw new IllegalArgumentException(shown + " in column " + quoted(name) + " is beyond the limit of ±1e+30");

@@ -95,6 +95,11 @@ public final class Schema implements Serializable {
         return fields.stream().mapToInt(Field::width).sum();
     }
 
+    /** How many of so many rows {@link #fitted} looks at. */
+    public int sampleSize(long rows) {
+        return (int) Math.min(rows, Math.min(Curve.SAMPLE, MOST_SAMPLED_CELLS / cells()));
+    }
+
     /**
      * The same schema with its curves and vectors measured on some rows. Of many rows, it looks at evenly spaced ones.
      *
@@ -104,7 +109,7 @@ public final class Schema implements Serializable {
         if (fields.stream().noneMatch(field -> field instanceof Field.Quantity || field instanceof Field.Vector)) {
             return this;
         }
-        int size = Math.min(count, Math.min(Curve.SAMPLE, MOST_SAMPLED_CELLS / cells()));
+        int size = sampleSize(count);
         double[][] numbers = new double[fields.size()][];
         VectorScales.Collector[] vectors = new VectorScales.Collector[fields.size()];
         Arrays.setAll(numbers, at -> fields.get(at) instanceof Field.Quantity ? new double[size] : null);
@@ -200,13 +205,14 @@ public final class Schema implements Serializable {
     }
 
     /** Null for a field of single values. */
-    static BagReader bagReader(Field field) {
+    public static BagReader bagReader(Field field) {
         return field.multi()
                 ? new BagReader(field.name(), field instanceof Field.Bag bag ? bag.separator() : null)
                 : null;
     }
 
-    private long cell(int at, Object value) {
+    /** The cell of a field that has a single value. */
+    public long cell(int at, Object value) {
         Field field = fields.get(at);
         if (takesText(field)) {
             return NumberReader.readOrText(field.name(), value, keys[at]);

@@ -2,7 +2,6 @@ package io.mxbridge.spark.internal.dataframe;
 
 import io.mxbridge.model.internal.cell.ClassReader;
 import io.mxbridge.model.internal.cell.Spelling;
-import io.mxbridge.model.internal.schema.Label;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.HashMap;
@@ -60,11 +59,12 @@ final class LabelCounts implements Serializable {
         return names;
     }
 
-    /** The label with these classes, provided that every row has one of them. */
-    Label label(String name, List<String> classes) {
+    /** The positive class's share of the weight, provided that every row has one of these classes. */
+    double share(String name, List<String> classes) {
         ClassReader reader = new ClassReader(classes);
         double[] weights = new double[2];
         long missing = 0;
+        boolean unweighted = counts.values().stream().allMatch(count -> count[0] == count[1]);
         for (Map.Entry<Object, double[]> count : counts.entrySet()) {
             double target = reader.target(count.getKey());
             if (target < 0) {
@@ -80,7 +80,9 @@ final class LabelCounts implements Serializable {
             throw new IllegalArgumentException("the label " + Spelling.quoted(name) + " is missing in " + missing
                     + " rows: fill it in, or remove those rows");
         }
-        return Label.binary(name, classes.get(0), classes.get(1), weights[1] / (weights[0] + weights[1]));
+        // Sums of fractions depend on where the partitions are cut. Rounding keeps that out of the model's bits.
+        double share = weights[1] / (weights[0] + weights[1]);
+        return unweighted ? share : (float) share;
     }
 
     private static Object tidy(Object value) {

@@ -2,31 +2,31 @@ package io.mxbridge.spark.internal.python;
 
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.model.FactorizationMachine;
-import io.mxbridge.model.internal.cell.NumberReader;
-import io.mxbridge.model.internal.cell.Spelling;
 import io.mxbridge.spark.internal.cluster.Cluster;
-import io.mxbridge.spark.internal.cluster.SparkFailures;
-import io.mxbridge.spark.internal.dataframe.FieldColumns;
+import io.mxbridge.spark.internal.dataframe.Survey;
 import io.mxbridge.spark.training.SparkTraining;
 import io.mxbridge.spark.training.StepReport;
 import io.mxbridge.spark.training.Training;
 import io.mxbridge.spark.training.TrainingPlan;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.stream.IntStream;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.api.java.UDF1;
-import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataTypes;
 
 /** What PySpark's gateway cannot do by itself, or only in many calls. */
 public final class PySparkModels {
     private PySparkModels() {}
+
+    private record Request(
+            List<String> features,
+            String label,
+            String weight,
+            List<String> numeric,
+            List<String> categorical,
+            List<String> multi,
+            String separator,
+            boolean classify) {}
 
     public static Path path(String file) {
         return Path.of(file);
@@ -37,40 +37,33 @@ public final class PySparkModels {
         return new Cluster(data.sparkSession().sparkContext()).slots();
     }
 
-    /** The {@link Spelling} that suits each of these columns, as JSON. */
-    public static String spellings(Dataset<Row> data, List<String> names) {
-        List<Row> sample = data.select(FieldColumns.find(data, names)).takeAsList(Spelling.SAMPLE_ROWS);
-        return Json.write(IntStream.range(0, names.size())
-                .mapToObj(at ->
-                        Spelling.suiting(sample.stream().map(row -> row.get(at)).toList()))
-                .toList());
+    /**
+     * What a {@link Survey} finds, as JSON: the schema, with its label's {@code mean}, the {@code rows}, and the {@code
+     * keys} in each.
+     *
+     * @param request JSON with the survey's arguments, under the names of its methods
+     */
+    public static String survey(Dataset<Row> data, String request) {
+        Request asked = Json.read(request, Request.class);
+        Survey survey = new Survey(data, asked.features, asked.label)
+                .numeric(asked.numeric)
+                .categorical(asked.categorical)
+                .multi(asked.multi, asked.separator)
+                .weight(asked.weight);
+        Survey.Findings found = (asked.classify ? survey.classify(List.of()) : survey).take();
+        return found.schema()
+                .toJson()
+                .put("mean", found.labelMean())
+                .put("rows", found.rows())
+                .put("keys", found.keysInARow())
+                .toString();
     }
 
-    /** The number of rows, and then each column's mean and deviation as a numeric field reads it, as a JSON array. */
-    public static String moments(Dataset<Row> data, List<String> names) {
-        List<Column> moments = new ArrayList<>();
-        for (String name : names) {
-            UDF1<Object, Double> read = value -> {
-                double number = value instanceof Number given ? given.doubleValue() : NumberReader.read(name, value);
-                return Double.isNaN(number) ? null : number;
-            };
-            Column numbers = functions.udf(read, DataTypes.DoubleType).apply(FieldColumns.find(data, List.of(name)));
-            moments.addAll(List.of(functions.avg(numbers), functions.stddev_pop(numbers)));
-        }
-        try {
-            Row row = data.agg(functions.count(functions.lit(1)), moments.toArray(Column[]::new))
-                    .first();
-            return Arrays.toString(FieldColumns.values(row, row.size()));
-        } catch (Exception failure) { // SparkException is checked, but not declared
-            throw SparkFailures.explain(failure);
-        }
-    }
-
-    /** Starts to train the model in a file. */
-    public static Training<FactorizationMachine> start(String model, Dataset<Row> data, TrainingPlan plan)
-            throws IOException {
+    /** Starts to train the model in a file. The weight may be null. */
+    public static Training<FactorizationMachine> start(
+            String model, Dataset<Row> data, String weight, TrainingPlan plan) throws IOException {
         FactorizationMachine loaded = FactorizationMachine.load(Path.of(model));
-        return SparkTraining.start(() -> loaded, data, plan);
+        return SparkTraining.start(() -> loaded, data, weight, plan);
     }
 
     /** Takes a step, and returns its report as a JSON array. Python reads NaN there too. */

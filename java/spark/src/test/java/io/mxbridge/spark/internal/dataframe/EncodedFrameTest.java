@@ -3,6 +3,7 @@ package io.mxbridge.spark.internal.dataframe;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.mxbridge.model.internal.cell.Spelling;
+import io.mxbridge.model.internal.schema.Curve;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
 import io.mxbridge.model.internal.schema.Schema;
@@ -66,8 +67,7 @@ class EncodedFrameTest {
     }
 
     private static void assertEncodesAsJavaValues(Schema schema) {
-        assertThat(new EncodedFrame(frame(), schema)
-                        .blocks(7).collect().stream().flatMap(List::stream))
+        assertThat(new EncodedFrame(frame(), schema, null).rows().collect())
                 .containsExactlyElementsOf(IntStream.range(0, ROWS)
                         .mapToObj(row -> schema.encode(values(row), label(row)))
                         .toList());
@@ -84,6 +84,12 @@ class EncodedFrameTest {
     void everyTypeOfNumberIsRead() {
         assertEncodesAsJavaValues(
                 schema(names().map(name -> name.equals("text") ? Field.categorical(name) : Field.line(name, 0, 1))));
+    }
+
+    @Test
+    void aGuessedCurveTakesTextAndABagTakesEveryType() {
+        assertEncodesAsJavaValues(schema(names().map(name -> new Field.Quantity(name, Curve.NONE, true))));
+        assertEncodesAsJavaValues(schema(names().map(name -> new Field.Bag(name, "0"))));
     }
 
     @Test

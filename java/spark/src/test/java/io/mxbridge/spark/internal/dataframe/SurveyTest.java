@@ -3,7 +3,10 @@ package io.mxbridge.spark.internal.dataframe;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
+import io.mxbridge.model.internal.schema.Curve;
+import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
+import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.spark.LocalCluster;
 import java.util.List;
 import org.apache.spark.sql.Dataset;
@@ -37,8 +40,22 @@ class SurveyTest {
         assertThat(found.rows()).isEqualTo(rows);
         assertThat(found.schema().label().center()).isCloseTo(1e9 + (rows - 1) / 2.0, within(0.1));
         assertThat(found.schema().label().scale()).isCloseTo(rows / Math.sqrt(12), within(0.1));
-        assertThat(survey(frame(rows, 3).repartition(9)).schema().toJson())
+        assertThat(survey(frame(rows, 7)).schema().toJson())
                 .isEqualTo(found.schema().toJson());
+    }
+
+    @Test
+    void theKnotsAreThoseOfALocalModelOnEvenlySpacedRows() {
+        Dataset<Row> data = frame(100_003, 5);
+        List<Row> rows = data.collectAsList();
+        Schema local = new Schema(
+                List.of(Field.categorical("user"), new Field.Quantity("price", Curve.NONE, false)),
+                Label.numeric("y", 0, 1));
+
+        Schema expected = local.fitted(rows.size(), at -> local.encode(FieldColumns.values(rows.get(at), 2), null));
+
+        assertThat(survey(data).schema().fields().get(1).toJson())
+                .isEqualTo(expected.fields().get(1).toJson());
     }
 
     @Test

@@ -12,7 +12,7 @@ import java.util.List;
  * @param <P> the rows of one step's keys
  */
 public interface Differentiator<E, P> extends Serializable {
-    /** The distinct keys that some examples touch. */
+    /** The keys that some examples touch: each once or, if the learner counts keys, once for each occurrence. */
     long[] keys(List<E> examples);
 
     /**

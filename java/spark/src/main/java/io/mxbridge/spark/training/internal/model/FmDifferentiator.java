@@ -7,9 +7,15 @@ import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.spark.internal.dataframe.PackedRows;
 import java.util.Arrays;
 import java.util.List;
+import java.util.stream.LongStream;
 
-/** A factorization machine's arithmetic on a worker, which has encoded examples and a step's rows but no table. */
-public record FmDifferentiator(Schema schema, Objective objective) implements Differentiator<long[], float[]> {
+/**
+ * A factorization machine's arithmetic on a worker, which has encoded examples and a step's rows but no table.
+ *
+ * @param counting whether keys are admitted by the number of their occurrences
+ */
+public record FmDifferentiator(Schema schema, Objective objective, boolean counting)
+        implements Differentiator<long[], float[]> {
     /** Encodes the values of the fields, and a label, as an example. */
     public long[] encode(Object[] values, Object label) {
         long[] cells = schema.encode(values, label);
@@ -22,15 +28,25 @@ public record FmDifferentiator(Schema schema, Objective objective) implements Di
 
     @Override
     public long[] keys(List<long[]> examples) {
-        return Batch.of(schema, examples).keys();
+        Batch batch = Batch.of(schema, examples);
+        long[] keys = batch.keys();
+        if (!counting) {
+            return keys;
+        }
+        int[] occurrences = batch.occurrences();
+        LongStream.Builder repeated = LongStream.builder();
+        for (int at = 0; at < keys.length; at++) {
+            for (int left = keys[at] == Schema.MISSING ? 1 : occurrences[at]; left > 0; left--) {
+                repeated.add(keys[at]);
+            }
+        }
+        return repeated.build().toArray();
     }
 
     @Override
     public Sums sums(List<long[]> examples, long[] keys, float[] rows, long seed) {
         Batch batch = Batch.of(schema, examples);
-        int[] positions = Arrays.stream(batch.keys())
-                .mapToInt(key -> Arrays.binarySearch(keys, key))
-                .toArray();
+        int[] positions = SortedKeys.positions(keys, batch.keys());
         int width = objective.width();
         float[] own = new float[positions.length * width];
         for (int row = 0; row < positions.length; row++) {

@@ -3,6 +3,7 @@ package io.mxbridge.spark.training.internal.model;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /**
  * The driver's half of a model. Only it changes anything, once a step, so a task that runs twice does no harm.
@@ -27,6 +28,15 @@ public interface Learner<M, E, P> {
 
     /** How many steps the model has taken in its life. */
     long steps();
+
+    /**
+     * The rows for one step of the plan, which may be asked for again after a failure, or after resuming from one.
+     *
+     * @param occurrences tells how often {@link Differentiator#keys} listed each key, or after the first epoch 0
+     */
+    default P read(long[] keys, long step, Supplier<int[]> occurrences) {
+        return read(keys);
+    }
 
     /** A copy of the rows of these keys. */
     P read(long[] keys);

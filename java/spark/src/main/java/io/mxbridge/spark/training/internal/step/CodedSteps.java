@@ -66,7 +66,7 @@ public final class CodedSteps<E, P> {
 
     /** Runs the round of a step. It changes no weight, so after a failure it can be run again. */
     public Answered ask(long step) {
-        StepTask<E, P> task = task(step, learner::read);
+        StepTask<E, P> task = task(step, keys -> learner.read(keys, step, () -> occurrences(step, keys)));
         return new Answered(step, task.keys(), workers.until(code::suffices, task));
     }
 
@@ -118,6 +118,11 @@ public final class CodedSteps<E, P> {
         round.answers().values().forEach(answer -> forecast.add(answer.forecast()));
         forecast.forget(step);
         return new Applied(loss, GradientCode.residual(coverage));
+    }
+
+    /** An example counts towards a key's admission only once. */
+    private int[] occurrences(long step, long[] keys) {
+        return step < batches.stepsPerEpoch() ? forecast.occurrences(step, keys) : new int[keys.length];
     }
 
     private double[] gradients(Answered answered, Weights decoding, long[] touched) {

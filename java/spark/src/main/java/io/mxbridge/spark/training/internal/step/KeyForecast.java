@@ -3,6 +3,7 @@ package io.mxbridge.spark.training.internal.step;
 import io.mxbridge.spark.training.internal.data.Batches;
 import io.mxbridge.spark.training.internal.data.Part;
 import io.mxbridge.spark.training.internal.model.Differentiator;
+import io.mxbridge.spark.training.internal.model.SortedKeys;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -11,6 +12,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import org.nd4j.shade.guava.primitives.Longs;
 
 /**
  * The keys that coming steps will touch, which tell the driver what rows to send.
@@ -74,19 +76,31 @@ final class KeyForecast {
         if (!sparse) {
             return new long[] {0};
         }
-        long[] keys = parts.stream()
-                .mapToObj(part -> keysByStep.get(step)[part])
-                .flatMapToLong(Arrays::stream)
-                .toArray();
-        Arrays.sort(keys);
-        // LongStream.distinct would box every key.
-        return IntStream.range(0, keys.length)
-                .filter(i -> i == 0 || keys[i] != keys[i - 1])
-                .mapToLong(i -> keys[i])
-                .toArray();
+        long[] keys = SortedKeys.sort(listed(step, parts));
+        int distinct = 0;
+        for (long key : keys) {
+            if (distinct == 0 || key != keys[distinct - 1]) {
+                keys[distinct++] = key;
+            }
+        }
+        return Arrays.copyOf(keys, distinct);
+    }
+
+    /** How often the known parts listed each of a step's {@link #keys}. */
+    int[] occurrences(long step, long[] keys) {
+        int[] occurrences = new int[keys.length];
+        for (int position : SortedKeys.positions(keys, listed(step, known(step)))) {
+            occurrences[position]++;
+        }
+        return occurrences;
     }
 
     void forget(long step) {
         keysByStep.remove(step);
+    }
+
+    private long[] listed(long step, BitSet parts) {
+        return Longs.concat(
+                parts.stream().mapToObj(part -> keysByStep.get(step)[part]).toArray(long[][]::new));
     }
 }
