@@ -4,7 +4,7 @@ import argparse
 import codecs
 import csv
 import re
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from mxbridge._cli.terminal import printable
 from mxbridge._models.settings import OPTIMIZERS
@@ -14,12 +14,30 @@ _MARKS = {"point": ".", "comma": ",", "semicolon": ";", "space": " ", "tab": "\t
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
+        if re.match("unrecognized arguments: [^-]", message):
+            message += ": put the DATA side by side, and quotes round a glob that follows an option"
         self.exit(2, f"{self.prog}: {printable(message)} (see {self.prog} --help)\n")
 
 
+class _Noted(argparse.Action):
+    """Also lists the option in ``given``, since only a value that was given can contradict a model."""
+
+    def __call__(self, _: Any, namespace: argparse.Namespace, value: Any, option: str | None = None) -> None:
+        setattr(namespace, self.dest, value)
+        namespace.given = {*namespace.given, self.dest}
+
+
+class _Excusing(argparse.Action):
+    """Makes the required option ``const`` optional."""
+
+    def __call__(self, _: Any, namespace: argparse.Namespace, value: Any, option: str | None = None) -> None:
+        setattr(namespace, self.dest, value)
+        self.const.required = False
+
+
 def parser() -> argparse.ArgumentParser:
-    """The parser of all four commands."""
-    root = _Parser(prog="mxbridge", description="Train a click or rating model on a CSV or Parquet file.")
+    """The parser of all the commands, for one command line."""
+    root = _Parser(prog="mxbridge", description="Train a click or rating model on CSV or Parquet files.")
     commands = root.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, summary: str) -> argparse.ArgumentParser:
@@ -27,11 +45,8 @@ def parser() -> argparse.ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary, allow_abbrev=False)
 
     _add_train(command("train", "Train a linear model or a factorization machine."))
-
-    predict = command("predict", "Write a prediction for each row, as CSV. A classifier gives a probability.")
-    predict.add_argument("model", metavar="MODEL")
-    predict.add_argument("data", metavar="DATA", help="a CSV or Parquet file, or - for standard input")
-    _add_dialect(predict)
+    _add_predict(command("predict", "Write a prediction for each row. A classifier gives a probability."))
+    _add_evaluate(command("evaluate", "Measure a model on labelled rows."))
 
     inspect = command("inspect", "Describe a model or a checkpoint of tables.")
     inspect.add_argument("file", metavar="FILE")
@@ -42,36 +57,74 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _add_train(train: argparse.ArgumentParser) -> None:
-    train.add_argument("data", metavar="DATA", help="a CSV or Parquet file, or - for standard input")
-    train.add_argument("--label", required=True, metavar="COL", help="the column to predict: two values, or a number")
-    train.add_argument("--output", required=True, metavar="MODEL", help="where to save the model")
+    _add_data(train)
+    train.set_defaults(given=frozenset())
+    option = train.add_argument
+    label = option("--label", required=True, metavar="COL", help="the column to predict (with --init: the model's)")
+    option("--output", required=True, metavar="MODEL", help="where to save the model")
+    option("--init", action=_Excusing, const=label, metavar="MODEL", help="go on from this model; it may be --output")
 
-    columns = train.add_argument_group("columns")
-    for option, summary in {
-        "--features": "the columns to learn from (default: all but the label)",
+    option = train.add_argument_group("columns").add_argument
+    for name, summary in {
+        "--features": "the columns to learn from (default: all but the label and the weight)",
         "--ignore": "columns to leave out",
-        "--numeric": "columns that are quantities; all others are categorical",
+        "--numeric": "columns that are quantities (default: those of fractional numbers)",
+        "--categorical": "columns whose numbers are only names",
+        "--multi": "columns of text with several values in a row (default: only lists)",
     }.items():
-        columns.add_argument(option, action="extend", type=_names, default=[], metavar="A,B", help=summary)
-    columns.add_argument("--positive", metavar="VALUE", help="the label's positive value (default: the later one)")
+        option(name, action="extend", type=_names, default=[], metavar="A,B", help=summary)
+    option("--multi-separator", type=_value_separator, metavar="MARK", help="between those values (default: |)")
+    option("--weight", metavar="COL", help="the column that says how many rows each row stands for")
+    option("--positive", metavar="VALUE", help="the label's positive value (default: the later one)")
 
-    model = train.add_argument_group("model")
-    model.add_argument("--factors", type=int, default=0, metavar="K", help="for pairs of features (default: 0, linear)")
-    named = {"choices": OPTIMIZERS, "type": str.lower, "metavar": "NAME"}
-    model.add_argument("--optimizer", **named, help=f"{', '.join(OPTIMIZERS)} (default: ftrl)")  # type: ignore[arg-type]
-    model.add_argument("--factor-optimizer", **named, help="(default: the same, but adagrad beside ftrl)")  # type: ignore[arg-type]
-    model.add_argument("--learning-rate", type=float, metavar="X", help="(default: one that suits the optimizer)")
-    model.add_argument("--l2", type=float, metavar="X", help="the penalty on linear weights")
-    model.add_argument("--factor-l2", type=float, metavar="X", help="the penalty on factors (default: chosen)")
-    model.add_argument("--epochs", type=int, metavar="N", help="passes over DATA (default: chosen; 1 for a large file)")
-    model.add_argument("--batch-size", type=int, metavar="N", help="rows in a step (default: by DATA's size)")
-    model.add_argument("--seed", type=int, default=0, metavar="N", help="for the shuffle and the factors (default: 0)")
+    option = train.add_argument_group("model").add_argument
+    noted: dict[str, Any] = {"action": _Noted, "type": int, "default": 0}
+    option("--factors", **noted, metavar="K", help="for pairs of features (default: 0, linear)")
+    named: dict[str, Any] = {"choices": OPTIMIZERS, "type": str.lower, "metavar": "NAME"}
+    option("--optimizer", **named, help=f"{', '.join(OPTIMIZERS)} (default: ftrl)")
+    option("--factor-optimizer", **named, help="(default: the same, but adagrad beside ftrl)")
+    option("--learning-rate", type=float, metavar="X", help="(default: one that suits the optimizer)")
+    option("--l2", type=float, metavar="X", help="the penalty on linear weights")
+    option("--factor-l2", type=float, metavar="X", help="the penalty on factors (default: chosen)")
+    option("--epochs", type=int, metavar="N", help="passes over DATA (default: chosen; 1 for much data, or --init)")
+    option("--batch-size", type=int, metavar="N", help="rows in a step (default: by DATA's size)")
+    option("--seed", **noted, metavar="N", help="for the shuffle and the factors (default: 0)")
+    option("--min-count", type=int, metavar="N", help="a value gets weights once N rows have had it (default: 1)")
+    option("--max-rows", type=int, metavar="N", help="keep weights for N values at most, dropping rare and stale ones")
 
-    results = train.add_argument_group("results")
-    results.add_argument("--test", metavar="FILE", help="measure the model on this file")
-    results.add_argument("--plot", metavar="FILE", help="draw the learning curve, as .png, .svg or .pdf")
-    results.add_argument("--json", action="store_true", help="print the figures as JSON")
+    option = train.add_argument_group("results", "A FILE of rows may also be a folder, or a quoted glob.").add_argument
+    option("--validate", metavar="FILE", help="stop when these rows stop gaining, and keep the best pass")
+    option("--test", metavar="FILE", help="measure the model on these rows")
+    option("--plot", metavar="FILE", help="draw the learning curve, as .png, .svg or .pdf")
+    option("--json", action="store_true", help="print the figures as JSON")
     _add_dialect(train)
+
+
+def _add_predict(predict: argparse.ArgumentParser) -> None:
+    option = predict.add_argument
+    option("model", metavar="MODEL")
+    _add_data(predict)
+    option("--keep", action="extend", type=_names, default=[], metavar="A,B", help="columns to copy, such as an id")
+    option("--output", metavar="FILE", help="a .csv or .parquet file to replace (default: CSV on standard output)")
+    option("--explain", type=_count, metavar="N", help="add the N columns that move each row's score the most")
+    _add_dialect(predict)
+
+
+def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
+    option = evaluate.add_argument
+    option("model", metavar="MODEL")
+    _add_data(evaluate)
+    option("--label", metavar="COL", help="the column of true values (default: the model's)")
+    option("--weight", metavar="COL", help="the rows' weights (default: the model's column, if DATA has it)")
+    option("--group", metavar="COL", help="also measure the rows of each value of this column")
+    option("--plot", metavar="FILE", help="draw the calibration and the ROC curve, as .png, .svg or .pdf")
+    option("--json", action="store_true", help="print the figures as JSON")
+    _add_dialect(evaluate)
+
+
+def _add_data(command: argparse.ArgumentParser) -> None:
+    summary = "CSV or Parquet files, folders of them, globs, or - for standard input"
+    command.add_argument("data", metavar="DATA", nargs="+", help=summary)
 
 
 def _add_dialect(command: argparse.ArgumentParser) -> None:
@@ -107,6 +160,18 @@ def _separator(text: str) -> str:
     if not re.fullmatch(r'[^"\r\n\0\ud800-\udfff]|[^\w"\\\r\n\0\ud800-\udfff]{2,8}', mark):
         raise argparse.ArgumentTypeError(f"expected comma, semicolon, tab, space or a mark such as ::, got {text!r}")
     return mark
+
+
+def _value_separator(text: str) -> str:
+    if not text:
+        raise argparse.ArgumentTypeError("expected comma, semicolon, tab, space or a mark such as |")
+    return _MARKS.get(text, text)
+
+
+def _count(text: str) -> int:
+    if not re.fullmatch("0*[1-9][0-9]{0,8}", text):
+        raise argparse.ArgumentTypeError(f"expected a whole number from 1, got {text!r}")
+    return int(text)
 
 
 def _decimal(text: str) -> str:

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
+from mxbridge._cli.summary import column_facts, name_of
 from mxbridge._cli.terminal import print_table, start_jvm_quietly
 from mxbridge._jvm.classes import CheckpointBridge
 from mxbridge._jvm.files import interruptible
@@ -22,13 +23,13 @@ def run(arguments: Namespace) -> int:
     with interruptible():
         stored = CheckpointBridge().describe(path)
     described: dict[str, Any] = {"type": "checkpoint", "metadata": stored["metadata"]}
+    facts = [("kind", "checkpoint")]
     if '"factorization_machine"' in stored["metadata"].get("model", ""):
         with closing(Model.load(path)) as model:
-            described = model.describe()
+            described, facts = model.describe(), _model_facts(model)
     if arguments.json:
         print(json.dumps({**described, "file_bytes": size, "tables": stored["tables"]}))
         return 0
-    facts = [("kind", "checkpoint")] if described["type"] == "checkpoint" else _model_facts(described)
     print_table([("file", f"{path}, {size:,} bytes, checksums correct"), *facts])
     for name, table in stored["tables"].items():
         print()
@@ -36,19 +37,19 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _model_facts(model: dict[str, Any]) -> list[tuple[str, str]]:
-    label, training = model["label"], model["training"]
-    facts = [
-        ("kind", f"factorization machine with {model['factors']} factors" if model["factors"] else "linear model"),
-        ("loss", "logistic" if label["classes"] else "squared"),
-        ("label", label["name"]),
-        *zip(("negative", "positive"), label["classes"], strict=False),
+def _model_facts(model: Model) -> list[tuple[str, str]]:
+    described = model.describe()
+    counts = {name: model.training.get(name) for name in _TRAINING_FACTS}
+    counts.update(min_count=described["min_count"] > 1 and described["min_count"], max_rows=described["max_rows"])
+    return [
+        ("kind", name_of(model.factors)),
+        ("loss", "logistic" if model.classes else "squared"),
+        ("label", model.label),
+        *zip(("negative", "positive"), model.classes, strict=False),
+        *column_facts(model),
+        ("L2", f"{described['l2']}" + (f", and {described['factor_l2']} on factors" if model.factors else "")),
+        *((name.replace("_", " "), f"{count:,}") for name, count in counts.items() if count),
     ]
-    for kind, numeric in (("categorical", False), ("numeric", True)):
-        if names := [field["name"] for field in model["fields"] if field["numeric"] == numeric]:
-            facts.append((kind, ", ".join(names)))
-    facts.append(("L2", f"{model['l2']}" + (f", and {model['factor_l2']} on factors" if model["factors"] else "")))
-    return facts + [(name.replace("_", " "), f"{training[name]:,}") for name in _TRAINING_FACTS if name in training]
 
 
 def _table_facts(name: str, table: dict[str, Any]) -> list[tuple[str, str]]:

@@ -1,150 +1,148 @@
 """``mxbridge train``."""
 
 import json
-import os
 from argparse import Namespace
 from contextlib import ExitStack, closing
-from dataclasses import fields, replace
+from dataclasses import asdict, fields, replace
 from pathlib import Path
 from typing import Any
 
 from mxbridge._cli import plot
+from mxbridge._cli.destinations import check_destinations
+from mxbridge._cli.inputs import column_of, dialect_of, labelled_rows, weight_of
+from mxbridge._cli.resuming import resume
+from mxbridge._cli.summary import column_facts, name_of, print_figures, summarise
 from mxbridge._cli.terminal import Progress, note, print_table, printable, start_jvm_quietly
-from mxbridge._data.files import open_file
+from mxbridge._data.files import open_data
 from mxbridge._data.source import Source, quoted
 from mxbridge._data.text.delimited import Dialect
-from mxbridge._jvm.lifecycle import java_path
 from mxbridge._models.columns import choose_fields
 from mxbridge._models.labels import ThirdNumberError, find_classes
 from mxbridge._models.metrics import Metrics
 from mxbridge._models.model import Model
-from mxbridge._models.rows import Column, Rows
+from mxbridge._models.rows import Rows
 from mxbridge._models.settings import Settings
 from mxbridge._models.training import Run, evaluate, train
 
-_FIGURE_NAMES = {"auc": "AUC", "log_loss": "log loss", "rmse": "RMSE"}
-_MEASURED_ON = {
-    "test": "test rows",
-    "held_out": "rows held out from a trial run",
-    "first_pass": "rows, each scored before it was first learned",
-}
+_COLUMN_OPTIONS = ("features", "ignore", "numeric", "categorical", "multi")
+
+_Data = dict[str, Rows]
+"""The rows of ``data`` and, if they were given, of ``validation`` and ``test``."""
 
 
 def run(arguments: Namespace) -> int:
     """Trains, measures, draws and, only when all of that has worked, saves."""
-    settings = Settings(
-        **{field.name: getattr(arguments, field.name) for field in fields(Settings) if field.name in arguments}
-    )
-    _check_destinations(arguments)
+    settings = Settings(**{field.name: getattr(arguments, field.name) for field in fields(Settings)})
     start_jvm_quietly()
-    header = arguments.header is not False
-    dialect = Dialect(header, arguments.separator, arguments.decimal, arguments.encoding, arguments.quotes)
-    wanted = [arguments.label, *arguments.features, *arguments.numeric, *arguments.ignore]
     with ExitStack() as stack:
-        rows = _rows_to_learn(stack.enter_context(open_file(arguments.data, dialect, wanted)), arguments)
-        test = stack.enter_context(open_file(arguments.test, dialect, wanted)) if arguments.test else None
+        start = None
+        if arguments.init is not None:
+            check_destinations({"plot": arguments.plot}, {"model": [arguments.init]})
+            start, settings = resume(arguments, settings)
+            stack.callback(start.close)
+        dialect = dialect_of(arguments, start, as_trained=True)
+        data = _open(stack, arguments, dialect, start)
         try:
-            result, tests = _train(rows, test, settings, arguments)
+            result, tests = _train(data, settings, start, arguments)
         except ThirdNumberError as error:
-            if arguments.positive is not None or error.origin != rows.source.name:
+            if start or arguments.positive is not None or error.origin not in data["data"].source.files:
                 raise
             note(f"the label {quoted(arguments.label)} has more than two values: starting again with squared loss")
-            result, tests = _train(replace(rows, classes=()), test, settings, arguments)
-    with closing(result.model) as model:
-        summary = _summary(result, tests[-1] if tests else None)
+            data = {role: replace(rows, classes=()) for role, rows in data.items()}
+            result, tests = _train(data, settings, start, arguments)
+        model = stack.enter_context(closing(result.model))
+        model.training["dialect"] = {name: value for name, value in asdict(dialect).items() if isinstance(value, str)}
+        summary = _summary(result, data, tests)
         if arguments.plot:
-            plot.draw(Path(arguments.plot), result, [metrics.loss for metrics in tests], summary["baseline"])
+            plot.draw_learning(Path(arguments.plot), result, [each.loss for each in tests], summary["baseline"])
         model.save(arguments.output)
-    if result.looks_sorted:
-        note(f"{rows.source.name} seems sorted by its label, and is larger than the shuffle buffer: shuffle it first")
+    _warn(result, data["data"])
     if arguments.json:
         print(json.dumps(summary, allow_nan=False))
     else:
-        _print_summary(summary, arguments.output)
+        _print_summary(summary, result, arguments)
     return 0
 
 
-def _check_destinations(arguments: Namespace) -> None:
-    """Finds now what would otherwise fail after all the training."""
-    taken = {Path(name).resolve(): role for role in ("data", "test") if (name := getattr(arguments, role))}
-    for role in ("output", "plot"):
-        if (name := getattr(arguments, role)) is None:
-            continue
-        path = Path(name).resolve()
-        if path in taken:
-            raise ValueError(f"--{role} {name} would overwrite the {taken[path]} file: choose another name")
-        if path.exists() and not path.is_file():
-            raise ValueError(f"--{role} {name} is a folder or a device: give the name of a file")
-        if not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
-            raise ValueError(f"--{role} {name} is not in a folder that exists and can be written to")
-        taken[path] = role
-    if arguments.plot:
-        plot.check(Path(arguments.plot))
+def _open(stack: ExitStack, arguments: Namespace, dialect: Dialect, start: Model | None) -> _Data:
+    named = [
+        arguments.label,
+        arguments.weight,
+        *(name for each in _COLUMN_OPTIONS for name in getattr(arguments, each)),
+    ]
+    if start:
+        named += [start.label, start.training.get("weight"), *(field.name for field in start.fields)]
+    wanted = list(filter(None, named))
+    sources = {"data": stack.enter_context(open_data(arguments.data, dialect, wanted))}
+    for role, name in (("validation", arguments.validate), ("test", arguments.test)):
+        if name:
+            sources[role] = stack.enter_context(
+                open_data([name], dialect, [*wanted, *sources["data"].partition_columns])
+            )
+    outputs = {"output": arguments.output, "plot": arguments.plot}
+    check_destinations(outputs, {role: source.files for role, source in sources.items()})
+    source = sources.pop("data")
+    rows = labelled_rows(source, start, arguments.label, arguments.weight) if start else _new_rows(source, arguments)
+    return {"data": rows, **{role: rows.over(other) for role, other in sources.items()}}
 
 
-def _rows_to_learn(source: Source, arguments: Namespace) -> Rows:
-    position = source.position(arguments.label)
-    label = Column(source.columns[position], position=position)
-    chosen = choose_fields(
-        source, label, features=arguments.features, ignore=arguments.ignore, numeric=arguments.numeric
-    )
-    if arguments.output is not None:
-        java_path(arguments.output, "--output")  # refuses a name that Java cannot spell, before all the training
-    return Rows(source, chosen, label, find_classes(source, position, arguments.positive))
+def _new_rows(source: Source, arguments: Namespace) -> Rows:
+    label = column_of(source, arguments.label)
+    weight = weight_of(source, arguments.weight, label)
+    columns = {option: getattr(arguments, option) for option in _COLUMN_OPTIONS}
+    chosen = choose_fields(source, label, **columns, separator=arguments.multi_separator or "|", weight=weight)
+    return Rows(source, chosen, label, find_classes(source, label.position, arguments.positive), weight)
 
 
-def _train(rows: Rows, test: Source | None, settings: Settings, arguments: Namespace) -> tuple[Run, list[Metrics]]:
-    """Returns the run, and the test's figures after the last pass or, for a plot, after each."""
+def _train(data: _Data, settings: Settings, start: Model | None, arguments: Namespace) -> tuple[Run, list[Metrics]]:
+    """Returns the run and, for a plot, the test's figures after each pass."""
     tests: list[Metrics] = []
-    test_rows = rows.over(test) if test else None
-    if test_rows:
-        test_rows.check()
+    if test := data.get("test"):
+        test.check()
 
     def measure(model: Model) -> None:
-        if test_rows and arguments.plot:
-            tests.append(evaluate(model, test_rows))
+        if test and arguments.plot:
+            tests.append(evaluate(model, test))
 
-    with closing(Progress("log loss" if rows.classes else "RMSE")) as progress:
-        result = train(rows, settings, validate=test is None, report=progress, after_pass=measure)
-    return result, tests or ([evaluate(result.model, test_rows)] if test_rows else [])
-
-
-def _summary(result: Run, test: Metrics | None) -> dict[str, Any]:
-    model, described = result.model, result.model.describe()
-    measured_on, metrics = "first_pass", result.first_pass
-    if test:
-        measured_on, metrics = "test", test
-    elif result.trial:
-        measured_on, metrics = "held_out", result.trial.metrics
-    return {
-        "label": model.label,
-        "loss": "logistic" if model.classes else "squared",
-        **dict(zip(("negative", "positive"), model.classes, strict=False)),
-        "rows": result.first_pass.rows,
-        "features": [field.name for field in model.fields],
-        "epochs": result.epochs,
-        "batch_size": result.batch_size,
-        **{name: described[name] for name in ("factors", "l2", "factor_l2", "keys", "table_bytes")},
-        "measured_on": measured_on,
-        "measured_rows": metrics.rows,
-        **metrics.figures(),
-        "baseline": metrics.figures_of_constant(result.first_pass.label_mean),
-    }
+    with closing(Progress("log loss" if data["data"].classes else "RMSE")) as progress:
+        options: dict[str, Any] = {"validation": data.get("validation"), "report": progress, "after_pass": measure}
+        return train(data["data"], settings, start=start, hold_out=not test, **options), tests
 
 
-def _print_summary(summary: dict[str, Any], output: str) -> None:
-    model = f"factorization machine with {summary['factors']} factors" if summary["factors"] else "linear model"
-    passes = "1 pass" if summary["epochs"] == 1 else f"{summary['epochs']} passes"
-    print(f"Trained a {model} on {summary['rows']:,} rows of {len(summary['features'])} features, in {passes}.")
+def _summary(result: Run, data: _Data, tests: list[Metrics]) -> dict[str, Any]:
+    if "test" in data:
+        measured_on, metrics = "test", tests[result.epochs - 1] if tests else evaluate(result.model, data["test"])
+    elif result.validation:
+        measured_on, metrics = "validation", result.validation.best
+    else:
+        measured_on, metrics = ("held_out", result.trial.best) if result.trial else ("first_pass", result.first_pass)
+    return summarise(
+        result.model, result.first_pass.rows, measured_on, metrics, data.get(measured_on, data["data"]).weight
+    )
+
+
+def _warn(result: Run, rows: Rows) -> None:
+    if result.looks_sorted:
+        note(f"{rows.source.name} seems sorted by its label, and is larger than the shuffle buffer: shuffle it first")
+    if not rows.weight and (usual := result.model.training.get("weight")):
+        note(f"{rows.source.name} has no column {quoted(usual)}, so each row had the weight 1: --weight names another")
+
+
+def _print_summary(summary: dict[str, Any], result: Run, arguments: Namespace) -> None:
+    kind = name_of(summary["factors"])
+    action = f"Trained a {kind}" if arguments.init is None else f"Went on from {printable(arguments.init)}, a {kind},"
+    passes = "1 pass" if result.epochs == 1 else f"{result.epochs} passes"
+    if result.validation:
+        passes += f", the best of {len(result.validation.losses)}"
+    print(f"{action} on {summary['rows']:,} rows of {len(summary['features'])} features, in {passes}.")
     if "positive" in summary:
         positive, negative = quoted(summary["positive"]), quoted(summary["negative"])
-        print(f"Logistic loss: the label {quoted(summary['label'])} is positive at {positive}, negative at {negative}.")
+        print(
+            f"Logistic loss: the label {quoted(summary['label'])} is positive at {positive}, negative at {negative}.\n"
+        )
     else:
-        print(f"Squared loss: the label {quoted(summary['label'])} is a number.")
-    print(f"\nOn {summary['measured_rows']:,} {_MEASURED_ON[summary['measured_on']]}:")
-    figures = [
-        (_FIGURE_NAMES[name], "undefined" if summary[name] is None else f"{summary[name]:.4f}", f"{constant:.4f}")
-        for name, constant in summary["baseline"].items()
-    ]
-    print_table([("", "model", "constant baseline"), *figures])
-    print(f"\nSaved {printable(output)}")
+        print(f"Squared loss: the label {quoted(summary['label'])} is a number.\n")
+    print_table(column_facts(result.model))
+    print()
+    print_figures(summary)
+    print(f"\nSaved {printable(arguments.output)}")

@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from mxbridge._data.mixing import Reader, in_order, interleaved
 from mxbridge._data.source import Block, Source, as_words, quoted
+from mxbridge._data.spans import one_text
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Part:
         if self.file.find(column):
             return self.file.position(column)
         values = [value for key, value in self.partition.items() if as_words(key) == as_words(column)]
-        return pa.scalar(values[-1], pa.string()) if values else None
+        return one_text(values[-1])[0] if values else None
 
     def blocks(self, places: Sequence[int | pa.Scalar]) -> Iterator[Block]:
         """Yields the columns that :meth:`locate` found."""

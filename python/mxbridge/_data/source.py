@@ -80,6 +80,11 @@ class Source(ABC):
         """Yields the columns at these positions, in blocks that are never empty."""
 
     @property
+    def stored_columns(self) -> list[str]:
+        """The columns that the rows themselves have, by which those of a file with no header are named."""
+        return [name for name in self.columns if name not in self.partition_columns]
+
+    @property
     def files(self) -> Mapping[str, Source]:
         """The tables that this one is made of, by the origin of their blocks. Each has its own decimal marks."""
         return {self.name: self}

@@ -52,3 +52,12 @@ class Spans:
         with_gaps = pa.Array.from_buffers(pa.string(), len(offsets) - 1, [None, pa.py_buffer(offsets), text])
         even = np.arange(0, len(offsets), 2, dtype=np.int32)
         return with_gaps.take(pa.Array.from_buffers(pa.int32(), len(even), [None, pa.py_buffer(even)]))
+
+
+def one_text(text: str | None) -> pa.Array:
+    """An array of one string. ``pa.array`` would import pandas, which takes longer than training on a small file."""
+    if text is None:
+        return pa.nulls(1, pa.string())
+    data = text.encode(errors="replace")
+    offsets = np.array([0, len(data)], np.int32)
+    return pa.Array.from_buffers(pa.string(), 1, [None, pa.py_buffer(offsets), pa.py_buffer(data)])

@@ -2,15 +2,16 @@
 
 import contextlib
 import functools
+import io
 import threading
 from collections.abc import Iterator
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, BinaryIO
 
 import jpype
 
 from mxbridge._checks import FilePath
-from mxbridge._jvm.classes import AtomicFile, Cancellation
+from mxbridge._jvm.classes import AtomicFile, Cancellation, DraftWriter, DraftWriters
 from mxbridge._jvm.lifecycle import calling, java_class
 
 _POLL_MILLIS = 50  # each poll may have to wait for the GIL
@@ -35,6 +36,29 @@ def replace_file(path: FilePath, contents: bytes) -> None:
     """Writes bytes the way that checkpoints are written."""
     with interruptible():
         AtomicFile().write_bytes(path, contents)
+
+
+@contextlib.contextmanager
+def replacing(path: FilePath) -> Iterator[BinaryIO]:
+    """A stream that replaces a file in the same way, once the body of the ``with`` has ended with no error."""
+    with contextlib.closing(DraftWriters().new(path)) as draft:
+        with io.BufferedWriter(_DraftStream(draft), 1 << 20) as stream:
+            yield stream
+        with interruptible():
+            draft.commit()
+
+
+class _DraftStream(io.RawIOBase):
+    def __init__(self, draft: DraftWriter) -> None:
+        self._draft = draft
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, contents: Any) -> int:
+        piece = bytes(contents[: 1 << 20])  # it is copied to Java's heap, which may be small
+        self._draft.append(piece)
+        return len(piece)
 
 
 @functools.cache

@@ -54,12 +54,15 @@ def choose_fields(
     return [Column(**vars(field(at)), position=at) for at in sorted(chosen)]
 
 
-def find_fields(source: Source, model: Model) -> list[Column]:
-    """Where a source has the fields of a trained model."""
+def find_fields(source: Source, model: Model, *, labelled: bool = False) -> list[Column]:
+    """Where a source has the fields of a trained model. Unnamed columns are told by their number."""
     if not source.has_names:
         features = [field.name for field in model.fields]
         trained_on = model.training.get("columns", features)
-        source.name_by_width([trained_on, [name for name in trained_on if name != model.label], features])
+        weight = model.training.get("weight")
+        left_out = [(), (weight,)] if labelled else [(), (model.label,), (model.label, weight)]
+        layouts = [[name for name in trained_on if name not in each] for each in left_out]
+        source.name_by_width(layouts if labelled else [*layouts, features])
     return [Column(**vars(field), position=source.position(field.name)) for field in model.fields]
 
 
@@ -83,4 +86,6 @@ def _guesses(source: Source, positions: list[int]) -> dict[int, Field]:
         sample.add(columns.layouts, len(block))
         if len(block) >= wanted:
             break
-    return dict(zip(positions, map(Field.from_json, sample.fields(*decimal_marks(source))), strict=True))
+    texts = (file for file in source.files.values() if decimal_marks(file) != (".", False))
+    guessed = sample.fields(*decimal_marks(next(texts, source)))
+    return dict(zip(positions, map(Field.from_json, guessed), strict=True))

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from mxbridge._data.source import Block, Source, quoted
+from mxbridge._data.spans import one_text
 from mxbridge._jvm.buffers import as_arrow, without_views
 from mxbridge._jvm.classes import CellBridge
 from mxbridge._jvm.protocol import Buffer
@@ -90,6 +91,11 @@ def classes_of(labels: Any, name: str) -> list[str | None]:
     return _read(CellBridge().classes, labels, name)
 
 
+def class_of(text: str) -> str | None:
+    """The same for one label that is text."""
+    return classes_of(one_text(text), "--positive")[0]
+
+
 def find_classes(source: Source, position: int, positive: str | None) -> list[str]:
     """A file's two classes, or none if its label is a quantity. Reading stops at the block with a second value."""
     name = source.columns[position]
@@ -108,7 +114,7 @@ def find_classes(source: Source, position: int, positive: str | None) -> list[st
     if len(counts) > 2 and positive is None and any(map(CellBridge().is_quantity, commonest)):
         return []
     low, high = CellBridge().ordered(commonest)
-    (chosen,) = classes_of(pa.array([positive or high]), name)
+    chosen = class_of(positive or high)
     if chosen not in (low, high):
         raise ValueError(f"--positive must be {quoted(low)} or {quoted(high)}, got {quoted(positive)}")
     return [low, high] if chosen == high else [high, low]

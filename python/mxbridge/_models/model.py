@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
@@ -112,6 +112,13 @@ class Model:
         """Writes a model file, which replaces any other only once it is complete."""
         with interruptible():
             self._java.save(json.dumps(self.training), path)
+
+    def bounded(self, min_count: int, max_rows: int | None) -> Model:
+        """The same model with other bounds. This one is closed."""
+        with closing(self):
+            other = Model(self._java.bounded(min_count, max_rows or 0))
+        other.training = self.training
+        return other
 
     def describe(self) -> dict[str, Any]:
         """The model's metadata, as its file has it."""

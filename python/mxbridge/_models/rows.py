@@ -5,11 +5,14 @@ from __future__ import annotations
 from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
+from mxbridge._data.mixing import MOST_OPEN_FILES
 from mxbridge._data.source import Block, Source, quoted
 from mxbridge._jvm.classes import CellBridge, RowEncoder
 from mxbridge._models import version1
@@ -37,6 +40,8 @@ class Chunk:
     rows: Encoded
     progress: float
     last: bool = False
+    origin: str = ""
+    kept: Sequence[pa.Array] = ()
 
 
 @dataclass(frozen=True)
@@ -49,31 +54,35 @@ class Rows:
     classes: Sequence[str] = ()
     weight: Column | None = None
     """Read only beside a label. Rows that weigh nothing are left out."""
+    kept: Sequence[int] = ()
+    """The positions of columns that :meth:`chunks` passes on as they are."""
 
     def over(self, other: Source) -> Rows:
-        """The same columns of another source."""
+        """The same columns of another source, which may lack the weight."""
         if not other.has_names:
-            other.name_by_width([self.source.columns])
+            stored = self.source.stored_columns
+            other.name_by_width([stored, [name for name in stored if not self.weight or name != self.weight.name]])
 
         def moved(column: Column) -> Column:
             return replace(column, position=other.position(column.name))
 
-        fields = list(map(moved, self.fields))
-        return Rows(other, fields, self.label and moved(self.label), self.classes, self.weight and moved(self.weight))
+        weight = moved(self.weight) if self.weight and other.find(self.weight.name) else None
+        return Rows(other, list(map(moved, self.fields)), self.label and moved(self.label), self.classes, weight)
 
     def check(self) -> None:
         """Reads every row, to raise now what would otherwise be raised part of the way through."""
         if not sum(len(chunk.rows) for chunk in self.chunks()):
-            raise self._no_rows()
+            raise self.no_rows()
 
     def chunks(self) -> Iterator[Chunk]:
         """Yields all rows in order, in chunks of any size."""
         columns = [*self.fields, *filter(None, (self.label, self.label and self.weight))]
         numeric = [*(field.numeric for field in self.fields), not self.classes, True]
         bags = [at for at, field in enumerate(self.fields) if field.multi]
-        encoder = self._encoder()
-        for block in self.source.blocks([column.position for column in columns]):
-            named = [_named(block, column, values) for column, values in zip(columns, block.columns, strict=True)]
+        encoder_of = lru_cache(2 * MOST_OPEN_FILES)(self._encoder)  # each file settles its own decimal mark
+        for block in self.source.blocks([*(column.position for column in columns), *self.kept]):
+            encoder = encoder_of(block.origin)
+            named = [_named(block, column, values) for column, values in zip(columns, block.columns, strict=False)]
             handed = Columns(block.origin, named, numeric)
             cells = np.empty((len(block), len(self.fields) + 2), np.int64)
             if bad := CellBridge().encode(encoder, handed.layouts, len(named), len(block), cells):
@@ -82,7 +91,11 @@ class Rows:
             if bags:
                 encoder.copy_entries(entries := np.empty((encoder.entry_count(), 2), np.int64))
                 rows = Encoded.counted(cells, [cells[:, bags].sum(axis=1)], [entries])
-            yield Chunk(self._labelled(block, rows) if self.label else rows, block.progress)
+            kept = [block.array(at) for at in range(len(columns), len(block.columns))]
+            if self.label and (dropped := self._dropped(block, rows)).any():
+                rows, kept = rows.take(np.flatnonzero(~dropped)), [column.filter(~dropped) for column in kept]
+            if len(rows):
+                yield Chunk(rows, block.progress, origin=block.origin, kept=kept)
 
     def are_empty(self, rows: Encoded) -> NDArray[np.bool_]:
         """For each encoded row, whether none of its fields has a value."""
@@ -103,10 +116,14 @@ class Rows:
                 chunk = ahead.result()
         yield chunk
 
-    def _encoder(self) -> RowEncoder:
+    def no_rows(self) -> ValueError:
+        """The error for a source that turns out to have none."""
+        return self.source.header_error("there are no rows" + (" whose weight is above zero" if self.weight else ""))
+
+    def _encoder(self, origin: str) -> RowEncoder:
         label, weight = (column.name if column else "" for column in (self.label, self.weight))
         return CellBridge().encoder(
-            fields_json(self.fields), label, weight, list(self.classes), *decimal_marks(self.source)
+            fields_json(self.fields), label, weight, list(self.classes), *decimal_marks(self.source.files[origin])
         )
 
     def _fill_buffers(self) -> Iterator[Chunk]:
@@ -119,14 +136,11 @@ class Rows:
                 buffer, spare = spare, buffer
                 rest = buffer.add(rest)
         if not buffer.used:
-            raise self._no_rows()
+            raise self.no_rows()
         yield Chunk(buffer.drain(), 1, last=True)
 
-    def _no_rows(self) -> ValueError:
-        return self.source.header_error("there are no rows" + (" whose weight is above zero" if self.weight else ""))
-
-    def _labelled(self, block: Block, rows: Encoded) -> Encoded:
-        """Drops the rows of bare separators that spreadsheets leave, and refuses any other row with no sound label."""
+    def _dropped(self, block: Block, rows: Encoded) -> NDArray[np.bool_]:
+        """Marks the rows of no weight or of bare separators, and refuses any other row with no sound label."""
         assert self.label
         if self.classes and len(third := np.flatnonzero(rows.labels < 0)):
             labelled = replace(block, columns=block.columns[: len(self.fields) + 1])
@@ -140,7 +154,7 @@ class Rows:
             raise block.error(int(unlabelled[0]), f"the label {name} is missing: fill it in, or remove the row")
         if self.weight:
             dropped |= rows.cells.view(np.float64)[:, -1] == 0
-        return rows.take(np.flatnonzero(~dropped)) if dropped.any() else rows
+        return np.asarray(dropped)
 
 
 def _named(block: Block, column: Column, values: Any) -> tuple[str, Any]:

@@ -62,10 +62,15 @@ class Settings:
         return json.dumps(numbers), _java_choice(self.optimizer), _java_choice(self.factor_optimizer)
 
 
+def optimizer_name(optimizer: Optimizer) -> str:
+    """Which of :data:`OPTIMIZERS` it is."""
+    return type(optimizer).__module__.rpartition(".")[2]
+
+
 def _java_choice(choice: Optimizer | str | None) -> Any:
     if not isinstance(choice, Optimizer):
         return choice
-    return type(choice).__module__.rpartition(".")[2] if choice._open_rate else choice.java
+    return optimizer_name(choice) if choice._open_rate else choice.java
 
 
 def _checked(name: str, value: Any) -> Any:

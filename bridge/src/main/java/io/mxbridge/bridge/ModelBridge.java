@@ -89,6 +89,11 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
         };
     }
 
+    /** See {@link ModelEngine#bounded}. A {@code maxRows} of 0 is no limit. */
+    public ModelBridge bounded(int minCount, long maxRows) {
+        return new ModelBridge(engine.bounded(minCount, maxRows == 0 ? null : maxRows));
+    }
+
     /** See {@link ModelSettings#suitsLargeBatches}. */
     public boolean suitsLargeBatches() {
         return engine.settings().suitsLargeBatches(engine.schema().width());

@@ -37,13 +37,18 @@ public final class AtomicFile {
         try (Draft draft = Draft.beside(target, target)) {
             draft.fill(contents);
             commit.run(draft, target);
-        } catch (AccessDeniedException e) {
-            throw new AccessDeniedException(file.toString(), null, "its folder is not writable");
         } catch (IOException | UncheckedIOException e) {
-            Throwable cause = e instanceof UncheckedIOException ? e.getCause() : e;
-            String reason = cause.getMessage() == null ? cause.toString() : cause.getMessage();
-            throw new IOException(file + " was not written, and is as it was: " + reason, cause);
+            throw failure(file, e);
         }
+    }
+
+    static IOException failure(Path file, Exception e) {
+        if (e instanceof AccessDeniedException) {
+            return new AccessDeniedException(file.toString(), null, "its folder is not writable");
+        }
+        Throwable cause = e instanceof UncheckedIOException ? e.getCause() : e;
+        String reason = cause.getMessage() == null ? cause.toString() : cause.getMessage();
+        return new IOException(file + " was not written, and is as it was: " + reason, cause);
     }
 
     public static void writeBytes(Path file, byte[] contents) throws IOException {

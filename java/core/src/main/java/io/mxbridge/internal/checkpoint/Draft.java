@@ -6,6 +6,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
 import java.nio.file.DirectoryIteratorException;
@@ -83,6 +84,11 @@ public final class Draft implements AutoCloseable {
             LockSupport.parkNanos(ThreadLocalRandom.current().nextLong(nanos));
             Cancellation.check();
         }
+    }
+
+    /** Adds to what the draft holds. */
+    void append(ByteBuffer contents) throws IOException {
+        Channels.writeFully(channel, contents, channel.size());
     }
 
     /** Writes the contents, and waits until the disk has them. */

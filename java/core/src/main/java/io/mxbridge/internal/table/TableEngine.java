@@ -166,8 +166,13 @@ public final class TableEngine implements AutoCloseable {
 
     /** An independent table that will train exactly as this one would. */
     public TableEngine copy() {
+        return copy(settings.copy());
+    }
+
+    /** The same under other settings, which must have this layout and allow this many rows. */
+    public TableEngine copy(TableSettings other) {
         try (Snapshot source = new Snapshot(this);
-                Restore target = new Restore(settings.copy(), step, source.stats(), source.forgotten())) {
+                Restore target = new Restore(other, step, source.stats(), source.forgotten())) {
             source.scan(true, target::add);
             source.scan(false, target::add);
             return target.finish();

@@ -6,6 +6,8 @@ import io.mxbridge.internal.checkpoint.CheckpointReader;
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.shard.Shard;
 import io.mxbridge.internal.shard.ShardLoad;
+import io.mxbridge.internal.table.TableEngine;
+import io.mxbridge.internal.table.rows.TableSettings;
 import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.schema.Schema;
@@ -20,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.IntUnaryOperator;
 import org.nd4j.shade.jackson.databind.JsonNode;
@@ -123,6 +126,24 @@ public final class ModelEngine implements AutoCloseable {
             metadata.put(HISTORY, history.toJson().toString());
         }
         new Checkpoint(named, metadata).save(file);
+    }
+
+    /** A machine that goes on from this one under other bounds. This one loses its surplus keys, and must be closed. */
+    public synchronized ModelEngine bounded(int minCount, Long maxRows) {
+        ModelSettings other = settings.bounded(minCount, maxRows);
+        List<EmbeddingTable> copies = new ArrayList<>();
+        for (EmbeddingTable empty : emptyTables(other, schema.width())) {
+            try (empty) {
+                TableSettings wanted = empty.engine().settings();
+                TableEngine table = tables.get(copies.size()).engine();
+                table.evict(
+                        OptionalLong.empty(), OptionalLong.of(wanted.bounds().mostRows()));
+                copies.add(new EmbeddingTable(table.copy(wanted)));
+            }
+        }
+        ModelEngine machine = new ModelEngine(schema, other, List.copyOf(copies), history);
+        machine.notes.putAll(notes);
+        return machine;
     }
 
     public Schema schema() {
