@@ -6,7 +6,9 @@ from sklearn.metrics import accuracy_score, r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
+from sklearn.utils.estimator_checks import check_estimator
 
+import mxbridge as mx
 from mxbridge._estimator import Classifier, Regressor
 
 X = np.arange(12.0).reshape(-1, 1)
@@ -62,3 +64,22 @@ def test_a_classifier_scores_as_scikit_learn_does():
     y = ["no", "yes", "yes"] * 4
     assert is_classifier(Above())
     assert Above().score(X, y, WEIGHTS) == pytest.approx(accuracy_score(y, Above().predict(X), sample_weight=WEIGHTS))
+
+
+REPEATS = "training is stochastic, and a repeated row is learned in other batches than its first copy"
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": REPEATS,
+    "check_sample_weight_equivalence_on_sparse_data": REPEATS,
+    "check_complex_data": "any Python object is a category by its text, a complex number too",
+    "check_supervised_y_2d": "a table of one column is taken as y with no warning, as data frames give it",
+}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("kind", [mx.FMClassifier, mx.FMRegressor])
+def test_the_estimators_pass_the_checks_of_scikit_learn(kind):
+    results = check_estimator(kind(), expected_failed_checks=EXPECTED_FAILURES, on_fail=None)
+    outcomes = {result["check_name"]: result["status"] for result in results if result["status"] != "passed"}
+    outcomes.pop("check_array_api_input", None)  # it runs only where SciPy was started for it
+    assert outcomes == dict.fromkeys(EXPECTED_FAILURES, "xfail")
+    assert len(results) > 50

@@ -90,7 +90,7 @@ def test_an_array_is_read_by_position():
     X = np.random.default_rng(0).normal(size=(500, 2))
     model = mx.FMRegressor(numeric=[0, 1]).fit(X, X @ [1, -2])
     assert model.predict([[1, 1], [0, 1]]) == pytest.approx([-1, -2], abs=0.05)
-    with pytest.raises(ValueError, match="3 unnamed columns, and the model takes 2"):
+    with pytest.raises(ValueError, match="X has 3 features, but FMRegressor is expecting 2"):
         model.predict([[1, 1, 1]])
 
 

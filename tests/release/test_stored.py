@@ -17,7 +17,7 @@ from stored_inputs import STORED, record
 MODEL_VERSIONS = pytest.mark.parametrize("version", [1, 2])
 
 
-@MODEL_VERSIONS
+@pytest.mark.parametrize("version", [1, 2, 3])
 @pytest.mark.parametrize("kind", ["classifier", "regressor"])
 def test_a_model_predicts_and_trains_as_recorded(kind, version):
     expected = record(f"models-v{version}.json")
@@ -30,6 +30,12 @@ def test_a_model_predicts_and_trains_as_recorded(kind, version):
     np.testing.assert_allclose(predictions(), expected["predictions"], rtol=1e-6)
     model.partial_fit(rows, expected["labels"])
     np.testing.assert_allclose(predictions(), expected["after_more_training"], rtol=1e-5)
+
+
+def test_a_model_of_a_sparse_matrix_predicts_as_recorded():
+    expected = record("models-v3.json")["matrix"]
+    model = mx.load_model(STORED / "matrix-v3.model")
+    np.testing.assert_allclose(model.predict(np.array(expected["rows"])), expected["predictions"], rtol=1e-6)
 
 
 def test_a_network_and_its_tables_of_version_1_predict_and_train_as_recorded():

@@ -66,6 +66,8 @@ def as_column(values: Any, name: str, convert: Callable[[Any], pa.Array] = from_
 
 
 def _sequence(values: Any, name: str) -> Any:
+    if hasattr(values, "__array__") and not isinstance(values, Iterable):
+        values = np.asarray(values)
     shape = getattr(values, "shape", None)
     if shape is not None and tuple(shape[1:]) == (1,):
         return _columns_of(values, name)[1][0]
@@ -92,8 +94,10 @@ def _columns_of(data: Any, name: str) -> tuple[list[Any], list[Any]]:
         return _columns_of({key: [row.get(key) for row in data] for key in keys}, name)
     array = data if isinstance(data, np.ndarray) else np.asarray(data, dtype=object)
     if array.ndim != 2:
-        kind = f"shape {array.shape}" if array.ndim else type(data).__name__
+        kind = f"shape {array.shape}. Reshape your data into rows and columns" if array.ndim else type(data).__name__
         raise ValueError(f"{name} must be an Arrow, pandas or Polars table, a dict or a 2-D array, got {kind}")
+    if not array.shape[1]:
+        raise ValueError(f"{name} has 0 feature(s) (shape={array.shape}) while a minimum of 1 is required.")
     return list(range(array.shape[1])), list(array.T)
 
 

@@ -64,7 +64,7 @@ class Columns:
         """The layout of the lists, and then that of their items. A map's keys are its items."""
         values = None
         if pa.types.is_map(lists.type):
-            lists = lists.cast(pa.list_(pa.struct([lists.type.key_field, lists.type.item_field])))
+            lists = pa.ListArray.from_arrays(lists.offsets, lists.values)  # Arrow has few functions for maps
             items, numbers = lists.flatten().flatten()
             values = np.ascontiguousarray(numbers.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False))
         else:
@@ -89,7 +89,7 @@ def unreadable(origin: str, name: str, column: Any) -> ValueError:
 
 
 def _holds_lists(column: Any) -> bool:
-    return isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType)  # a map is a list too
+    return isinstance(column.type, pa.ListType | pa.LargeListType | pa.FixedSizeListType | pa.MapType)
 
 
 def _prepared(column: Any, numeric: bool) -> tuple[Kind, pa.Array]:

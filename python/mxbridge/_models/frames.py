@@ -39,8 +39,10 @@ def with_classes(rows: Rows, given: Any) -> tuple[Rows, Classes]:
     if given is not None and len(classes.names) == 2:
         classes = replace(Classes.of(column, name), values=np.asarray(given))
     if (count := len(classes.names)) != 2:
-        fix = "use FMRegressor for a quantity" if count > 2 else "give partial_fit both as classes"
-        raise ValueError(f"{name} must hold two classes, got {count}: {fix}")
+        if count > 2:
+            fix = "use FMRegressor for a continuous target. Only binary classification is supported."
+            raise ValueError(f"{name} must hold two classes, got {count}: {fix}")
+        raise ValueError(f"{name} must hold two classes, got {count}: give partial_fit both if its rows have one class")
     return replace(rows, classes=classes.names), classes
 
 
@@ -48,18 +50,29 @@ def rows_for(model: Model, X: Any, y: Any, sample_weight: Any) -> Rows:
     """More labelled rows for a model that already has its fields."""
     frame = _frame_for(model, X)
     label, weight = _label(frame, y), _weight(frame, sample_weight)
-    return Rows(frame, find_fields(frame, model), label, model.classes, weight)
+    return Rows(frame, _fields_in(frame, model), label, model.classes, weight)
 
 
 def predict(model: Model, X: Any) -> NDArray[np.float64]:
     """The model's number or probability for each row of a table."""
     frame = _frame_for(model, X)
     predictions = [np.empty(0)]
-    for chunk in Rows(frame, find_fields(frame, model)).chunks():
+    for chunk in Rows(frame, _fields_in(frame, model)).chunks():
         for doubt in model.doubts(chunk.rows) if len(predictions) == 1 else ():
             warnings.warn(f"{frame.name}: {doubt}", stacklevel=4)
         predictions.append(model.predict(chunk.rows))
     return np.concatenate(predictions)
+
+
+def _fields_in(frame: Frame, model: Model) -> list[Column]:
+    if frame.has_names:
+        return find_fields(frame, model)
+    try:
+        return find_fields(frame, model)
+    except ValueError:  # in the words that scikit-learn's users know
+        name = "FMClassifier" if model.classes else "FMRegressor"
+        expected = f"{name} is expecting {len(model.fields)} features as input"
+        raise ValueError(f"X has {len(frame.columns)} features, but {expected}") from None
 
 
 def _frame_for(model: Model, X: Any) -> Frame:

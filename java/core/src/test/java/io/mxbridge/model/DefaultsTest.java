@@ -1,6 +1,7 @@
 package io.mxbridge.model;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.within;
 
 import java.util.HashMap;
@@ -9,6 +10,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
@@ -59,6 +61,44 @@ class DefaultsTest {
             }
             assertThat(model.predict(List.of(priced(4e4), priced(6e4))))
                     .containsExactly(new double[] {8e4, 12e4}, within(2e3));
+        }
+    }
+
+    @ParameterizedTest
+    @CsvSource({"0", "200"})
+    void aCurveIsLearnedWithOrWithoutASample(int sampled) {
+        try (FactorizationMachine model = FactorizationMachine.builder()
+                .numericLabel("total", 0, 1)
+                .curve("price", random.doubles(sampled, 0, 6).toArray())
+                .build()) {
+            for (int step = 0; step < 2000; step++) {
+                List<Double> prices = random.doubles(10, 0, 6).boxed().toList();
+                model.train(
+                        prices.stream().map(DefaultsTest::priced).toList(),
+                        prices.stream().map(Math::sin).toList());
+            }
+            assertThat(model.predict(List.of(priced(1.5), priced(3), priced(4.5))))
+                    .containsExactly(new double[] {Math.sin(1.5), Math.sin(3), Math.sin(4.5)}, within(0.1));
+        }
+    }
+
+    @Test
+    void weightsTipTheBalanceAndRareValuesGetNone() {
+        List<Map<String, ?>> rows = List.of(Map.of("tags", "a,b"), Map.of("tags", List.of("b", "a")));
+        try (FactorizationMachine model = FactorizationMachine.builder()
+                .binaryLabel("click", "no", "yes", 0.5)
+                .multi("tags", ",")
+                .minCount(3)
+                .maxRows(10)
+                .build()) {
+            model.train(List.of(Map.of("tags", "rare"), Map.of("tags", "rare")), List.of("yes", "yes"));
+            for (int step = 0; step < 500; step++) {
+                model.train(rows, List.of("no", "yes"), new double[] {1.6, 0.4});
+            }
+            assertThat(model.predict(rows.get(0))).isCloseTo(0.2, within(0.01));
+            assertThat(model.explain(Map.of("tags", "rare"))).containsEntry("tags", 0.0);
+            assertThatThrownBy(() -> model.train(rows, List.of("no", "yes"), new double[] {1, -1}))
+                    .hasMessageContaining("row 1 has -1.0");
         }
     }
 
