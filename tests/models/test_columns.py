@@ -55,7 +55,7 @@ class Stored:
             return int(np.uint64(splitmix(splitmix(own + salt & MASK) ^ bits)).astype(np.int64))
 
         knots, rounded = field["knots"], float(np.float32(value))
-        shares = {key(1, knot): np.interp(value, knots, np.equal(knots, knot)) for knot in knots}
+        shares = {key(1, knot): np.interp(value, knots, np.equal(knots, knot) * field["gains"]) for knot in knots}
         return shares | ({key(2, rounded): 0.3} if rounded in field["spikes"] else {})
 
     def output(self, row):
@@ -158,7 +158,7 @@ def test_text_in_a_guessed_column_is_a_key_of_its_own():
 def test_a_column_that_is_mostly_zeros_has_knots_for_the_rest():
     random = np.random.default_rng(0)
     gain = np.where(random.random(20_000) < 0.95, 0, random.uniform(0, 20, 20_000))
-    model = mx.FMRegressor(epochs=40, batch_size=256).fit({"gain": gain}, np.sin(gain))
+    model = mx.FMRegressor(epochs=10).fit({"gain": gain}, np.sin(gain))
     points = np.linspace(1, 19, 10)
     assert model.predict({"gain": points}) == pytest.approx(np.sin(points), abs=0.15)
 

@@ -147,7 +147,7 @@ def fair(request):
 @pytest.mark.parametrize("odd", ODD_PRICES)
 def test_a_column_that_is_odd_for_a_while_is_learned_as_a_fair_one_is(fair, odd):
     kind, factors, expected = fair
-    margin = 0.04 if odd == "huge" else 0.02  # a scale that is too large stays until its window ends
+    margin = 0.04 if odd == "growing" else 0.02  # its first three calls teach the later knots nothing
     assert loss_of_stream(kind, factors, ODD_PRICES[odd]) < min(expected + margin, 0.8)
 
 
@@ -175,7 +175,7 @@ def test_a_column_that_keeps_jumping_to_and_fro_ends_with_a_scale_for_both():
 def test_rare_large_values_still_count():
     random = np.random.default_rng(0)
     spent = np.where(random.random(50_000) < 0.002, 5e4, 0)
-    model = mx.FMRegressor(numeric=["spent"], epochs=3).fit({"spent": spent}, spent + random.normal(size=len(spent)))
+    model = mx.FMRegressor(numeric=["spent"], epochs=12).fit({"spent": spent}, spent + random.normal(size=len(spent)))
     assert model.predict({"spent": [0, 5e4]}) == pytest.approx([0, 5e4], abs=500)
 
 

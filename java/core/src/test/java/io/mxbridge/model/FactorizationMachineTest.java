@@ -116,9 +116,9 @@ class FactorizationMachineTest {
             assertThatThrownBy(() -> FactorizationMachine.load(file))
                     .isInstanceOf(InvalidFileException.class)
                     .hasMessageContaining("holds only tables");
-            String newer = "{\"type\": \"factorization_machine\", \"version\": 3}";
+            String newer = "{\"type\": \"factorization_machine\", \"version\": 4}";
             new Checkpoint(Map.of("linear", table), Map.of("model", newer)).save(file);
-            assertThatThrownBy(() -> FactorizationMachine.load(file)).hasMessageContaining("version 3: upgrade");
+            assertThatThrownBy(() -> FactorizationMachine.load(file)).hasMessageContaining("version 4: upgrade");
         }
     }
 

@@ -194,9 +194,9 @@ public final class Batch {
             // A number that is within rounding of a knot leaves the other alone.
             boolean low = present && fraction < 1;
             below.positions[row] = low ? knotPosition(curve, below.field, Math.max(before, 0), positions) : MISSING;
-            below.values[row] = low ? 1 - fraction : 0;
+            below.values[row] = low ? (1 - fraction) * (float) curve.gains()[Math.max(before, 0)] : 0;
             above.positions[row] = fraction > 0 ? knotPosition(curve, below.field, before + 1, positions) : MISSING;
-            above.values[row] = fraction;
+            above.values[row] = fraction > 0 ? fraction * (float) curve.gains()[before + 1] : 0;
         }
     }
 

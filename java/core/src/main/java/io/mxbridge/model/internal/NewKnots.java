@@ -28,8 +28,8 @@ final class NewKnots {
             }
             int before = former.knotBefore(number);
             double fraction = former.fraction(before, number);
-            float[] row = read(tables, former.knotKey(field, Math.max(before, 0)), width);
-            float[] above = fraction > 0 ? read(tables, former.knotKey(field, before + 1), width) : row;
+            float[] row = effect(tables, former, field, Math.max(before, 0), width);
+            float[] above = fraction > 0 ? effect(tables, former, field, before + 1, width) : row;
             for (int at = 0; at < width; at++) {
                 row[at] += (float) (fraction * (above[at] - row[at]));
             }
@@ -39,10 +39,14 @@ final class NewKnots {
         }
     }
 
-    private static float[] read(ModelTables tables, long key, int width) {
+    /** A knot's row times its gain. */
+    private static float[] effect(ModelTables tables, Curve curve, long field, int knot, int width) {
         float[] row = new float[width];
-        try (ModelTables.Step step = tables.begin(new long[] {key}, 1)) {
+        try (ModelTables.Step step = tables.begin(new long[] {curve.knotKey(field, knot)}, 1)) {
             step.read(false, row);
+        }
+        for (int at = 0; at < width; at++) {
+            row[at] *= (float) curve.gains()[knot];
         }
         return row;
     }

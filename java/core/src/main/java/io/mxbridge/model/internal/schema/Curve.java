@@ -1,5 +1,6 @@
 package io.mxbridge.model.internal.schema;
 
+import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.SplitMix64;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -18,11 +19,13 @@ import org.nd4j.shade.jackson.databind.node.ObjectNode;
  * its own as well. Keys are made from the values and not from their places, so knots can come and go.
  *
  * @param knots ascending
+ * @param gains by knot: what its {@code x} is multiplied by. It is above 1 where few rows reach the knot, which would
+ *     otherwise take too few steps to learn a large effect
  * @param spikes ascending, and rounded to float32, so that a value is the same spike in either precision
  */
-public record Curve(double[] knots, double[] spikes) implements Serializable {
+public record Curve(double[] knots, double[] gains, double[] spikes) implements Serializable {
     /** A curve that has seen no number, and gives no feature. */
-    public static final Curve NONE = new Curve(new double[0], new double[0]);
+    public static final Curve NONE = new Curve(new double[0], new double[0], new double[0]);
 
     /** The most values that {@link #of} needs. */
     public static final int SAMPLE = 1 << 16;
@@ -32,12 +35,15 @@ public record Curve(double[] knots, double[] spikes) implements Serializable {
 
     private static final int FEWEST_KNOTS = 4;
     private static final int MOST_KNOTS = 32;
-    private static final int FEWEST_FOR_A_SPIKE = 10;
+    private static final double LARGEST_GAIN = 8;
+    private static final int FEWEST_TO_TRUST = 10;
     private static final int MOST_SPIKES = 1024;
 
     public Curve {
         requireAscending("knots", knots);
         requireAscending("spikes", spikes);
+        Ranges.closed("the number of a curve's gains", gains.length, knots.length, knots.length);
+        DoubleStream.of(gains).forEach(gain -> Ranges.closed("a knot's gain", gain, 1, LARGEST_GAIN));
     }
 
     /** Puts knots at the quantiles of a sample, in whatever order it is. NaN is passed over. */
@@ -47,7 +53,11 @@ public record Curve(double[] knots, double[] spikes) implements Serializable {
                 .map(value -> value + 0.0) // no negative zero
                 .sorted()
                 .toArray();
-        return values.length == 0 ? NONE : new Curve(quantiles(values), common(values));
+        if (values.length == 0) {
+            return NONE;
+        }
+        double[] knots = quantiles(values);
+        return new Curve(knots, gains(knots, values), common(values));
     }
 
     /** How many knots this many values can pin down. */
@@ -88,27 +98,24 @@ public record Curve(double[] knots, double[] spikes) implements Serializable {
 
     /** The same curve with a knot at a number that is not one yet. */
     public Curve withKnot(double number) {
-        return new Curve(
-                DoubleStream.concat(DoubleStream.of(knots), DoubleStream.of(number + 0.0))
-                        .sorted()
-                        .toArray(),
-                spikes);
+        int at = knotBefore(number) + 1;
+        return new Curve(inserted(knots, at, number + 0.0), inserted(gains, at, 1), spikes);
     }
 
     /** The same curve without one of its knots. */
     public Curve withoutKnot(int knot) {
-        return new Curve(
-                DoubleStream.of(knots).filter(each -> each != knots[knot]).toArray(), spikes);
+        return new Curve(without(knots, knot), without(gains, knot), spikes);
     }
 
     ObjectNode addTo(ObjectNode node) {
         DoubleStream.of(knots).forEach(node.putArray("knots")::add);
+        DoubleStream.of(gains).forEach(node.putArray("gains")::add);
         DoubleStream.of(spikes).forEach(node.putArray("spikes")::add);
         return node;
     }
 
     static Curve fromJson(JsonNode node) {
-        return new Curve(numbers(node.path("knots")), numbers(node.path("spikes")));
+        return new Curve(numbers(node.path("knots")), numbers(node.path("gains")), numbers(node.path("spikes")));
     }
 
     private static long key(long salt, long bits) {
@@ -129,13 +136,42 @@ public record Curve(double[] knots, double[] spikes) implements Serializable {
                 .toArray();
     }
 
+    /** A knot's gain is the root of how far its rows fall short of half an even share, which is what an end knot has. */
+    private static double[] gains(double[] knots, double[] sorted) {
+        double[] reached = new double[knots.length];
+        int knot = 0;
+        for (double value : sorted) {
+            while (knot + 1 < knots.length && value - knots[knot] > knots[knot + 1] - value) {
+                knot++;
+            }
+            reached[knot]++;
+        }
+        double share = sorted.length / 2.0 / knots.length;
+        return DoubleStream.of(reached)
+                .map(rows -> rows < FEWEST_TO_TRUST ? 1 : Math.max(1, Math.min(Math.sqrt(share / rows), LARGEST_GAIN)))
+                .toArray();
+    }
+
+    private static double[] inserted(double[] values, int place, double value) {
+        return IntStream.rangeClosed(0, values.length)
+                .mapToDouble(at -> at == place ? value : values[at < place ? at : at - 1])
+                .toArray();
+    }
+
+    private static double[] without(double[] values, int place) {
+        return IntStream.range(0, values.length)
+                .filter(at -> at != place)
+                .mapToDouble(at -> values[at])
+                .toArray();
+    }
+
     private static double[] common(double[] sorted) {
         record Run(double value, int count) {}
         int[] starts = IntStream.rangeClosed(0, sorted.length)
                 .filter(at -> at == 0 || at == sorted.length || (float) sorted[at] != (float) sorted[at - 1])
                 .toArray();
         return IntStream.range(1, starts.length)
-                .filter(run -> starts[run] - starts[run - 1] >= FEWEST_FOR_A_SPIKE)
+                .filter(run -> starts[run] - starts[run - 1] >= FEWEST_TO_TRUST)
                 .mapToObj(run -> new Run((float) sorted[starts[run - 1]] + 0.0, starts[run] - starts[run - 1]))
                 .sorted(Comparator.comparingInt(run -> -run.count))
                 .limit(MOST_SPIKES)
