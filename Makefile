@@ -53,6 +53,7 @@ bench-peers:
 
 bench-spark: $(VENV)/.has-spark $(VENV)/.has-plot jars
 	$(BIN)/python benchmarks/spark_stragglers.py
+	$(BIN)/python benchmarks/spark_auto.py
 
 # FBGEMM needs its own version of PyTorch, so once it is installed every contender runs on that one.
 bench-torch: $(VENV)/.has-torch jars

@@ -47,6 +47,14 @@ def test_lbfgs_on_a_dataframe_agrees_with_scikit_learn_and_leaves_nothing_cached
     np.testing.assert_allclose([value for _, value in sorted(scored)], expected.predict(X), rtol=0, atol=1e-4)
 
 
+def test_sequential_approximation_and_gossip_take_the_steps_that_they_take_on_threads(cancer):
+    for settings in ({"method": "sequential", "stage_iter": 1}, {"method": "gossip", "copies": 4}):
+        usual = {"workers": 4, "k": 3, "max_iter": 6, "tol": 0, "policy": RoundPolicy(delays={1: math.inf})}
+        model = fit_encoded(EncodedRidge(**usual, **settings), cancer)
+        expected = EncodedRidge(**usual, **settings).fit(X, y)
+        np.testing.assert_allclose(model.history_.objective, expected.history_.objective, rtol=1e-8)
+
+
 def test_logistic_regression_reaches_the_optimum_with_two_of_eight_workers_dead(cancer):
     model = EncodedLogisticRegression(k=6, tol=1e-6, policy=RoundPolicy(delays={2: math.inf, 5: math.inf}))
     fit_encoded(model, cancer, features="vector", label="diagnosis")

@@ -13,7 +13,7 @@ from mxbridge._jvm.buffers import as_floats
 from mxbridge._jvm.classes import CodeBridge, GradientCodes
 from mxbridge._jvm.lifecycle import java_class
 from mxbridge._jvm.protocol import FindClass
-from mxbridge.coding._inputs import packed, read_edges
+from mxbridge.coding._inputs import packed, read_counts, read_edges
 
 _EXACT = ("fractional", "cyclic", "reed_solomon")
 
@@ -199,7 +199,7 @@ class _Schemes:
         return self._bridge.approximate(n, s, integer(copies, "copies", 32), assignment, decoder, self._seed)
 
     def stochastic(self, n: int, s: int, *, copies: int | Iterable[int] = 2) -> Any:
-        counts = [integer(count, "copies", 32) for count in (copies if isinstance(copies, Iterable) else [copies])]
+        counts = read_counts(copies, "copies")
         return self._bridge.stochastic(n, s, ",".join(map(str, counts or [0])), self._seed)
 
     def wait_all(self, n: int, s: int) -> Any:

@@ -1,6 +1,6 @@
 """Reads the arrays that codes, plans and solvers take."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Set
 from typing import Any
 
 import numpy as np
@@ -57,6 +57,29 @@ def read_edges(edges: object, workers: int) -> list[int]:
         raise wrong_type("edges", f"a count, or the name or number of each of the {workers} workers' edges", names)
     numbers = {name: number for number, name in enumerate(dict.fromkeys(names))}
     return [numbers[name] for name in names]
+
+
+def read_graph(graph: Any, workers: int) -> NDArray[Any]:
+    """The pairs of workers that are linked, from such pairs, from an adjacency matrix, or from a NetworkX graph."""
+    if hasattr(graph, "toarray"):
+        graph = graph.toarray()
+    elif hasattr(graph, "edges"):
+        graph = list(graph.edges())
+    table = read_numbers(list(graph) if isinstance(graph, Iterator | Set) else graph, "graph")
+    if table.shape == (workers, workers) and (workers != 2 or np.array_equal(table, table.T)):
+        if not np.isin(table, (0, 1)).all() or not np.array_equal(table, table.T):
+            raise ValueError(
+                "graph as a matrix must be symmetric, with only 0 and 1: links have no direction or weight"
+            )
+        return np.argwhere(table)
+    if table.size and (table.shape[1:] != (2,) or not np.array_equal(table, table.round())):
+        raise wrong_type("graph", f"pairs of workers' numbers, or a {workers} × {workers} matrix of 0 and 1", graph)
+    return table
+
+
+def read_counts(counts: object, name: str) -> list[int]:
+    """One integer or several, as a list."""
+    return [integer(count, name, 32) for count in (counts if isinstance(counts, Iterable) else [counts])]
 
 
 def packed(values: ArrayLike) -> bytes:

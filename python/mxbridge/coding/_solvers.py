@@ -2,6 +2,7 @@
 
 import sys
 import warnings
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, TypeVar
 
@@ -10,10 +11,18 @@ from numpy.typing import NDArray
 
 from mxbridge._checks import flag, integer, real, text
 from mxbridge._estimator import Classifier, Estimator, Regressor
-from mxbridge._jvm.classes import Limits, SolverBridge
+from mxbridge._jvm.classes import Limits, SolverBridge, SolverBuilder
 from mxbridge._jvm.lifecycle import java_class
 from mxbridge._jvm.protocol import FindClass
-from mxbridge.coding._inputs import read_features, read_labels, read_numbers, two_classes
+from mxbridge.coding._inputs import (
+    packed,
+    read_counts,
+    read_features,
+    read_graph,
+    read_labels,
+    read_numbers,
+    two_classes,
+)
 from mxbridge.coding._policy import RoundPolicy, java_policy
 from mxbridge.coding._solving import Solution, solve
 from mxbridge.optimizers._optimizer import Optimizer, require_optimizer
@@ -88,7 +97,8 @@ class EncodedModel(Estimator):
         """Builds the solver in the JVM whose classes ``find_class`` returns, where the ranges are checked."""
         workers = integer(self.workers, "workers", bits=32)
         Limits(find_class).check_workers(workers)
-        return SolverBridge(find_class).solver(
+        bridge = SolverBridge(find_class)
+        builder = bridge.solver(
             self._model,
             real(getattr(self, self._parameter), self._parameter),
             text(self._method(), "method"),
@@ -102,6 +112,11 @@ class EncodedModel(Estimator):
             integer(self.seed, "seed"),
             java_policy(self.policy, workers, find_class),
         )
+        self._configure(bridge, builder)
+        return builder.build()
+
+    def _configure(self, bridge: SolverBridge, builder: SolverBuilder) -> None:
+        """Gives Java's builder the settings that only some methods have."""
 
     def _adopt(self, solution: Solution, names: list[str] | None, classes: NDArray[Any] | None) -> None:
         """Sets the fitted attributes, all at once, so that a fit that fails leaves the last one whole."""
@@ -114,6 +129,9 @@ class EncodedModel(Estimator):
         vars(self).pop("feature_names_in_", None)
         if names is not None:
             self.feature_names_in_ = np.array(names, dtype=object)
+        vars(self).pop("worker_coef_", None)
+        if len(solution.worker_coefficients):
+            self.worker_coef_ = solution.worker_coefficients
         self.history_ = solution.history
         self.n_iter_ = len(solution.history)
         self.objective_ = solution.objective
@@ -164,27 +182,13 @@ class EncodedModel(Estimator):
                 raise ValueError(f"feature {position} is {given!r}, but was {fitted!r} in fit: keep the same order")
 
 
-@dataclass(eq=False, repr=False)
-class EncodedRidge(EncodedModel, Regressor):
-    """Minimises ``‖y − Xw − b‖² + alpha·‖w‖²``, as scikit-learn's ``Ridge`` does.
+@dataclass(kw_only=True, eq=False, repr=False)
+class _LeastSquares(EncodedModel, Regressor):
+    """What ridge and the LASSO share."""
 
-    Args:
-        alpha: The penalty, 0 or more.
-        method: ``"lbfgs"`` and ``"gradient_descent"`` encode the rows, and end near the optimum when workers are left
-            out. ``"block_coordinate_descent"`` encodes the features, and ends at it. ``"auto"`` is L-BFGS, or gradient
-            descent if there is an optimizer.
-        optimizer: Any that is not row-wise, to take the steps of gradient descent. It is given the gradient of the
-            objective over twice the number of rows. Without one, the step is found from the data.
-
-    The other arguments and the fitted attributes are those of :class:`EncodedModel`.
-    """
-
-    alpha: float = 1.0
-    _: KW_ONLY
     method: str = "auto"
-    optimizer: Optimizer | None = None
-
-    _model = "ridge"
+    levels: Sequence[int] | None = None
+    stage_iter: int | Sequence[int] | None = None
 
     def predict(self, X: Any) -> NDArray[np.float64]:
         """The predicted value of each row."""
@@ -193,22 +197,77 @@ class EncodedRidge(EncodedModel, Regressor):
     def _method(self) -> str:
         return self.method
 
-    def _optimizer(self) -> Optimizer | None:
-        return None if self.optimizer is None else require_optimizer(self.optimizer)
+    def _configure(self, bridge: SolverBridge, builder: SolverBuilder) -> None:
+        if self.levels is not None:
+            bridge.levels(builder, packed(read_counts(self.levels, "levels")))
+        if self.stage_iter is not None:
+            bridge.stage_iterations(builder, packed(read_counts(self.stage_iter, "stage_iter")))
 
     def _can_reach_the_optimum(self) -> bool:
-        # An optimizer may add a penalty of its own.
-        return self.method == "block_coordinate_descent" or (
-            self.optimizer is None and super()._can_reach_the_optimum()
-        )
+        return self.method in ("sequential", "block_coordinate_descent") or super()._can_reach_the_optimum()
 
 
 @dataclass(eq=False, repr=False)
-class EncodedLasso(EncodedModel, Regressor):
+class EncodedRidge(_LeastSquares):
+    """Minimises ``‖y − Xw − b‖² + alpha·‖w‖²``, as scikit-learn's ``Ridge`` does.
+
+    Args:
+        alpha: The penalty, 0 or more.
+        method: ``"lbfgs"`` and ``"gradient_descent"`` encode the rows, and end near the optimum when workers are left
+            out. ``"block_coordinate_descent"`` encodes the features, and ends at it. So does ``"sequential"``, which is
+            as in :class:`EncodedLasso`. With ``"gossip"``, each worker has a model of its own. ``"auto"`` is L-BFGS, or
+            gradient descent if there is an optimizer, or gossip if there is a graph.
+        optimizer: Any that is not row-wise, to take the steps of gradient descent. It is given the gradient of the
+            objective over twice the number of rows. Without one, the step is found from the data.
+        graph: For gossip, who averages with whom: pairs of workers, an adjacency matrix or a NetworkX graph. It must be
+            connected. The default is a ring.
+        copies: For gossip, how many workers hold each row. The default is 2.
+        learning_rate: For gossip, a worker's step along its coded gradient of half the objective. The default is the
+            largest that overshoots for no worker.
+
+    The other arguments and the fitted attributes are those of :class:`EncodedModel`. After gossip, ``worker_coef_`` has
+    each worker's coefficients, and ``coef_`` is their mean.
+    """
+
+    alpha: float = 1.0
+    _: KW_ONLY
+    optimizer: Optimizer | None = None
+    graph: Any = None
+    copies: int | None = None
+    learning_rate: float | None = None
+
+    _model = "ridge"
+
+    def _optimizer(self) -> Optimizer | None:
+        return None if self.optimizer is None else require_optimizer(self.optimizer)
+
+    def _configure(self, bridge: SolverBridge, builder: SolverBuilder) -> None:
+        super()._configure(bridge, builder)
+        if self.graph is not None:
+            bridge.graph(builder, int(self.workers), packed(read_graph(self.graph, self.workers)))
+        if self.copies is not None:
+            builder.copies(integer(self.copies, "copies", 32))
+        if self.learning_rate is not None:
+            builder.learning_rate(real(self.learning_rate, "learning_rate"))
+
+    def _can_reach_the_optimum(self) -> bool:
+        # An optimizer may add a penalty of its own, and models that gossip at a fixed rate never quite agree.
+        gossips = self.method == "gossip" or self.graph is not None
+        return self.optimizer is None and not gossips and super()._can_reach_the_optimum()
+
+
+@dataclass(eq=False, repr=False)
+class EncodedLasso(_LeastSquares):
     """Minimises ``‖y − Xw − b‖²/2n + alpha·‖w‖₁`` over n rows, as scikit-learn's ``Lasso`` does, by proximal gradient.
 
     Args:
         alpha: The penalty, 0 or more.
+        method: ``"proximal_gradient"``, which ``"auto"`` is, encodes the rows. ``"sequential"`` encodes X's singular
+            directions. It waits for 1 worker, then 2 and so on, with more directions at each stage, and from ``k`` it
+            has them all and ends at the optimum.
+        levels: For that, how many directions each of the ``k`` answers adds. They add up to the features. By default,
+            ℓ answers give the share (ℓ/k)² of them.
+        stage_iter: The iterations at each level but the last, or one number for all. The default is 10.
 
     The other arguments and the fitted attributes are those of :class:`EncodedModel`.
     """
@@ -216,10 +275,6 @@ class EncodedLasso(EncodedModel, Regressor):
     alpha: float = 1.0
 
     _model = "lasso"
-
-    def predict(self, X: Any) -> NDArray[np.float64]:
-        """The predicted value of each row."""
-        return self._scores(X)
 
 
 @dataclass(eq=False, repr=False)

@@ -36,6 +36,7 @@ class Solution:
 
     history: SolverHistory
     coefficients: NDArray[np.float64]
+    worker_coefficients: NDArray[np.float64]
     intercept: float
     objective: float
     starting_objective: float
@@ -54,4 +55,6 @@ def solve(find_class: FindClass, solver: Any, rows: Any, workers: int) -> Soluti
         running.stop()
     table = np.frombuffer(running.history(workers), "<f8").reshape(-1, workers + 2)
     history = SolverHistory(table[:, 0].copy(), table[:, 1].copy(), table[:, 2:] != 0)
-    return Solution(history, np.frombuffer(running.coefficients(), "<f8").astype(np.float64), *running.figures())
+    coefficients = np.frombuffer(running.coefficients(), "<f8").astype(np.float64)
+    own = np.frombuffer(running.worker_coefficients(), "<f8").astype(np.float64).reshape(-1, len(coefficients))
+    return Solution(history, coefficients, own, *running.figures())

@@ -1,6 +1,7 @@
 package io.mxbridge.bridge;
 
 import io.mxbridge.coding.frame.Frame;
+import io.mxbridge.coding.gossip.GossipGraph;
 import io.mxbridge.coding.internal.Limits;
 import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.solver.EncodedSolver;
@@ -29,7 +30,7 @@ public final class SolverBridge {
      * @param method a method's name, or "auto"
      * @param optimizer may be null
      */
-    public static EncodedSolver solver(
+    public static EncodedSolver.Builder solver(
             String model,
             double parameter,
             String method,
@@ -57,8 +58,24 @@ public final class SolverBridge {
                 .maxIterations(maxIterations)
                 .tolerance(tolerance)
                 .seed(seed)
-                .policy(policy)
-                .build();
+                .policy(policy);
+    }
+
+    /** Here and below, arrays cross as they do in {@link CodeBridge}. */
+    public static void levels(EncodedSolver.Builder solver, byte[] rows) {
+        solver.levels(CodeBridge.integers(rows));
+    }
+
+    public static void stageIterations(EncodedSolver.Builder solver, byte[] counts) {
+        solver.stageIterations(CodeBridge.integers(counts));
+    }
+
+    /** @param links pairs of workers, end to end */
+    public static void graph(EncodedSolver.Builder solver, int workers, byte[] links) {
+        int[] ends = CodeBridge.integers(links);
+        int[][] pairs = new int[ends.length / 2][];
+        Arrays.setAll(pairs, link -> Arrays.copyOfRange(ends, 2 * link, 2 * link + 2));
+        solver.graph(GossipGraph.of(workers, pairs));
     }
 
     /** Reads a row-major float64 matrix and its labels in place. The caller holds both until the fit has ended. */

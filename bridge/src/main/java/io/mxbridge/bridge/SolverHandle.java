@@ -62,6 +62,14 @@ public final class SolverHandle {
         return bytes(solution().coefficients().data().asDouble());
     }
 
+    /** Likewise each worker's own, end to end, or none. */
+    public byte[] workerCoefficients() throws Throwable {
+        return bytes(solution()
+                .workerCoefficients()
+                .map(each -> each.data().asDouble())
+                .orElse(new double[0]));
+    }
+
     /** For each iteration, as little-endian float64: the objective, the seconds, and 1 or 0 for each worker. */
     public byte[] history(int workers) throws Throwable {
         List<Solution.Iteration> history = solution().history();

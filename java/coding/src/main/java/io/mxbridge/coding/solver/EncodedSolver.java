@@ -1,14 +1,17 @@
 package io.mxbridge.coding.solver;
 
 import io.mxbridge.coding.frame.Frame;
+import io.mxbridge.coding.gossip.GossipGraph;
 import io.mxbridge.coding.internal.Limits;
 import io.mxbridge.coding.internal.Matrix;
 import io.mxbridge.coding.runner.DeadlineException;
 import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.runner.Workers;
 import io.mxbridge.coding.solver.internal.EncodedShard;
+import io.mxbridge.coding.solver.internal.LevelCode;
 import io.mxbridge.coding.solver.internal.LocalRows;
 import io.mxbridge.coding.solver.internal.Rows;
+import io.mxbridge.coding.solver.internal.Spectrum;
 import io.mxbridge.internal.Internal;
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.memory.NdArrays;
@@ -42,14 +45,14 @@ public final class EncodedSolver {
     private final int maxIterations;
     private final double tolerance;
     private final RoundPolicy policy;
+    private final SequentialApproximation.Schedule schedule;
+    private final GossipDescent.Settings gossip;
 
     private EncodedSolver(Builder builder) {
         model = builder.model;
         parameter = builder.parameter;
         optimizer = builder.optimizer == null ? null : builder.optimizer.clone();
-        method = Objects.requireNonNullElse(
-                builder.method,
-                optimizer != null && model == Model.RIDGE ? Method.GRADIENT_DESCENT : model.methods.get(0));
+        method = Objects.requireNonNullElse(builder.method, builder.impliedMethod());
         if (!model.methods.contains(method)) {
             throw new IllegalArgumentException(
                     "the method for " + model.title + " must be one of " + model.methods + ", got " + method);
@@ -69,6 +72,16 @@ public final class EncodedSolver {
         maxIterations = (int) Ranges.closed("max_iter", builder.maxIterations, 1, Integer.MAX_VALUE - 1);
         tolerance = Ranges.closed("tol", builder.tolerance, 0, 1);
         policy = builder.policy;
+        requireMethod(Method.SEQUENTIAL, "levels", builder.levels);
+        requireMethod(Method.SEQUENTIAL, "stage_iter", builder.stageIterations);
+        schedule = new SequentialApproximation.Schedule(builder.levels, builder.stageIterations);
+        schedule.check(k);
+        requireMethod(Method.GOSSIP, "graph", builder.graph);
+        requireMethod(Method.GOSSIP, "copies", builder.copies);
+        requireMethod(Method.GOSSIP, "learning_rate", builder.learningRate);
+        gossip = method == Method.GOSSIP
+                ? GossipDescent.Settings.of(plan, k, builder.graph, builder.copies, builder.learningRate)
+                : null;
     }
 
     /** Minimises {@code ‖y − Xw − b‖² + alpha·‖w‖²}, by L-BFGS unless told otherwise. */
@@ -122,12 +135,34 @@ public final class EncodedSolver {
         if (run.isOptimal()) {
             return run.solution();
         }
-        if (method == Method.BLOCK_COORDINATE_DESCENT) {
-            descendOnFeatures(run, problem, data, summary.checksum());
-        } else {
-            descendOnRows(run, problem, data, summary.checksum());
+        switch (method) {
+            case BLOCK_COORDINATE_DESCENT -> descendOnFeatures(run, problem, data, summary.checksum());
+            case SEQUENTIAL -> descendInStages(run, problem, data);
+            case GOSSIP -> descendByGossip(run, problem, data, summary.checksum());
+            default -> descendOnRows(run, problem, data, summary.checksum());
         }
         return run.solution();
+    }
+
+    private void descendInStages(Run run, Problem problem, Rows data) {
+        int[] levels = schedule.levelsFor(problem.features(), k);
+        Spectrum spectrum = Spectrum.of(data, problem::featuresAndLabels, problem.features());
+        LevelCode code = new LevelCode(levels, plan.workers(), plan.seed());
+        int[] stages = schedule.iterationsFor(levels, maxIterations);
+        try (Workers<double[][]> workers = data.place(code.encode(spectrum.directions()), policy)) {
+            run.descend(
+                    () -> new SequentialApproximation(problem, spectrum, code, workers, stages),
+                    workers.count(),
+                    maxIterations);
+        }
+    }
+
+    private void descendByGossip(Run run, Problem problem, Rows data, long checksum) {
+        try (Workers<EncodedShard> workers =
+                data.deal(GossipDescent.encoder(problem, gossip.code()), plan.workers(), checksum, policy)) {
+            run.descend(
+                    () -> new GossipDescent(problem, workers, k, gossip, plan.seed()), workers.count(), maxIterations);
+        }
     }
 
     private void descendOnRows(Run run, Problem problem, Rows data, long checksum) {
@@ -163,6 +198,13 @@ public final class EncodedSolver {
         }
     }
 
+    private void requireMethod(Method needed, String setting, Object value) {
+        if (value != null && method != needed) {
+            throw new IllegalArgumentException(
+                    "only the method " + needed + " takes " + setting + ", got " + method + ": leave it out");
+        }
+    }
+
     private static double checkedAlpha(double alpha) {
         if (!(alpha >= 0 && Double.isFinite(alpha))) {
             throw new IllegalArgumentException("alpha must be finite and at least 0, got " + alpha);
@@ -184,13 +226,18 @@ public final class EncodedSolver {
         private double tolerance = 1e-10;
         private long seed;
         private RoundPolicy policy = RoundPolicy.defaults();
+        private int[] levels;
+        private int[] stageIterations;
+        private GossipGraph graph;
+        private Integer copies;
+        private Double learningRate;
 
         private Builder(Model model, double parameter) {
             this.model = model;
             this.parameter = parameter;
         }
 
-        /** Sets the method, of which only ridge has a choice. */
+        /** Sets the method, of which logistic regression has only one. */
         public Builder method(Method value) {
             method = value;
             return this;
@@ -253,9 +300,52 @@ public final class EncodedSolver {
             return this;
         }
 
+        /**
+         * For {@link Method#SEQUENTIAL}: how many singular directions each answer adds, from the first to the k-th. They
+         * add up to the features. By default, ℓ answers give the share (ℓ/k)² of them.
+         */
+        public Builder levels(int... rows) {
+            levels = rows.clone();
+            return this;
+        }
+
+        /** For {@link Method#SEQUENTIAL}: the iterations at each level but the last, or one number for all. The default is 10. */
+        public Builder stageIterations(int... counts) {
+            stageIterations = counts.clone();
+            return this;
+        }
+
+        /** Sets who averages with whom, which makes {@link Method#GOSSIP} the default method. Its own default is a ring. */
+        public Builder graph(GossipGraph value) {
+            graph = Objects.requireNonNull(value, "graph");
+            return this;
+        }
+
+        /** For {@link Method#GOSSIP}: how many workers hold each row. The default is 2. */
+        public Builder copies(int value) {
+            copies = value;
+            return this;
+        }
+
+        /**
+         * For {@link Method#GOSSIP}: a worker's step along its coded gradient of half the objective. The default is the
+         * largest that overshoots for no worker.
+         */
+        public Builder learningRate(double value) {
+            learningRate = value;
+            return this;
+        }
+
         /** Checks the settings and builds the solver. */
         public EncodedSolver build() {
             return new EncodedSolver(this);
+        }
+
+        private Method impliedMethod() {
+            if (model == Model.RIDGE && (graph != null || optimizer != null)) {
+                return graph != null ? Method.GOSSIP : Method.GRADIENT_DESCENT;
+            }
+            return model.methods.get(0);
         }
     }
 }

@@ -2,6 +2,7 @@ package io.mxbridge.coding.solver;
 
 import io.mxbridge.coding.internal.Matrix;
 import io.mxbridge.coding.internal.Vectors;
+import io.mxbridge.coding.solver.internal.Point;
 import io.mxbridge.coding.solver.internal.RowBlock;
 import io.mxbridge.coding.solver.internal.Rows;
 import java.util.List;

@@ -5,6 +5,7 @@ import io.mxbridge.coding.internal.Vectors;
 import io.mxbridge.coding.runner.Round;
 import io.mxbridge.coding.runner.Workers;
 import io.mxbridge.coding.solver.internal.EncodedShard;
+import io.mxbridge.coding.solver.internal.Point;
 import io.mxbridge.coding.solver.internal.Rows;
 import java.util.Arrays;
 import java.util.BitSet;
@@ -16,8 +17,8 @@ import java.util.Random;
  * <p>Worker i holds Aᵢ = Sᵢ·[X | y], so that Aᵢ·[w, −1] is its residual and Aᵢ·[d, 0] is Sᵢ·X·d.
  */
 record LeastSquares(Problem problem, Workers<EncodedShard> workers, int k) {
-    private static final int POWER_ROUNDS = 20;
-    private static final double POWER_MARGIN = 1.1;
+    static final int POWER_ROUNDS = 20;
+    static final double POWER_MARGIN = 1.1;
 
     /**
      * One round's view of a point.
@@ -114,7 +115,7 @@ record LeastSquares(Problem problem, Workers<EncodedShard> workers, int k) {
         return sum;
     }
 
-    private static double[] extend(double[] vector, double last) {
+    static double[] extend(double[] vector, double last) {
         double[] extended = Arrays.copyOf(vector, vector.length + 1);
         extended[vector.length] = last;
         return extended;

@@ -4,7 +4,7 @@ import java.util.Locale;
 
 /**
  * How an {@link EncodedSolver} descends. The first three encode the rows, and end near the optimum when some workers
- * are left out. The last encodes the features, and ends at it.
+ * are left out. Block coordinate descent and sequential approximation end at it.
  */
 public enum Method {
     /** For ridge. Nesterov's method with a safe step, or the steps of an optimizer. */
@@ -17,7 +17,13 @@ public enum Method {
     PROXIMAL_GRADIENT,
 
     /** For ridge and logistic regression. Each round carries one number for each row to and from each worker. */
-    BLOCK_COORDINATE_DESCENT;
+    BLOCK_COORDINATE_DESCENT,
+
+    /** For ridge and the LASSO. Early stages wait for fewer than k workers, and step on a low rank of the data. */
+    SEQUENTIAL,
+
+    /** For ridge. Each worker has a model of its own, and averages it with its neighbours' in a graph. */
+    GOSSIP;
 
     @Override
     public String toString() {

@@ -4,8 +4,15 @@ import java.util.List;
 
 /** The three problems, each with scikit-learn's objective and parameter. */
 enum Model {
-    RIDGE("ridge", Loss.SQUARED, Method.LBFGS, Method.GRADIENT_DESCENT, Method.BLOCK_COORDINATE_DESCENT),
-    LASSO("the LASSO", Loss.SQUARED, Method.PROXIMAL_GRADIENT),
+    RIDGE(
+            "ridge",
+            Loss.SQUARED,
+            Method.LBFGS,
+            Method.GRADIENT_DESCENT,
+            Method.BLOCK_COORDINATE_DESCENT,
+            Method.SEQUENTIAL,
+            Method.GOSSIP),
+    LASSO("the LASSO", Loss.SQUARED, Method.PROXIMAL_GRADIENT, Method.SEQUENTIAL),
     LOGISTIC("logistic regression", Loss.LOGISTIC, Method.BLOCK_COORDINATE_DESCENT);
 
     final String title;

@@ -2,6 +2,8 @@ package io.mxbridge.coding.solver;
 
 import io.mxbridge.coding.internal.Vectors;
 import java.util.BitSet;
+import java.util.function.BiPredicate;
+import java.util.function.Function;
 
 /**
  * Proximal gradient, which with no L1 term is gradient descent.
@@ -10,26 +12,40 @@ import java.util.BitSet;
  * momentum would add up the differences. It also starts afresh when a step points uphill (O'Donoghue and Candès).
  */
 final class ProximalGradient implements Descent {
-    private final LeastSquares objective;
+    private final Problem problem;
+    private final Function<double[], LeastSquares.Sample> objective;
     private final Scaling scaling;
     private final double curvature;
+    private final BiPredicate<BitSet, BitSet> sameObjective;
     private double[] weights;
     private double[] lookahead;
     private BitSet lastResponders;
     private int streak;
 
     ProximalGradient(LeastSquares objective, Scaling scaling, long seed) {
+        this(objective.problem(), objective::at, scaling, objective.curvatureBound(scaling, seed), BitSet::equals);
+    }
+
+    /** @param sameObjective whether this step's responders show the objective that the last step's did */
+    ProximalGradient(
+            Problem problem,
+            Function<double[], LeastSquares.Sample> objective,
+            Scaling scaling,
+            double curvature,
+            BiPredicate<BitSet, BitSet> sameObjective) {
+        this.problem = problem;
         this.objective = objective;
         this.scaling = scaling;
-        curvature = objective.curvatureBound(scaling, seed);
-        weights = objective.problem().start().weights();
+        this.curvature = curvature;
+        this.sameObjective = sameObjective;
+        weights = problem.start().weights();
         lookahead = weights;
     }
 
     @Override
     public Step step() {
-        LeastSquares.Sample sample = objective.at(lookahead);
-        double threshold = objective.problem().terms().l1() / curvature;
+        LeastSquares.Sample sample = objective.apply(lookahead);
+        double threshold = problem.terms().l1() / curvature;
         double[] next = Vectors.plus(lookahead, -1 / curvature, scaling.divide(sample.gradient()));
         for (int j = 0; j < next.length; j++) {
             next[j] = Problem.shrink(next[j], threshold / scaling.diagonal()[j]);
@@ -38,7 +54,7 @@ final class ProximalGradient implements Descent {
         double[] move = Vectors.plus(next, -1, weights);
 
         BitSet responders = sample.round().responders();
-        streak = responders.equals(lastResponders) && Vectors.dot(downhill, move) > 0 ? streak + 1 : 0;
+        streak = sameObjective.test(responders, lastResponders) && Vectors.dot(downhill, move) > 0 ? streak + 1 : 0;
         lastResponders = responders;
         weights = next;
         lookahead = Vectors.plus(next, streak / (streak + 3.0), move);

@@ -1,6 +1,7 @@
 package io.mxbridge.coding.solver;
 
 import io.mxbridge.coding.internal.Vectors;
+import io.mxbridge.coding.solver.internal.Point;
 import io.mxbridge.coding.solver.internal.Rows;
 import io.mxbridge.table.DivergenceException;
 import java.time.Duration;
@@ -40,6 +41,7 @@ final class Run {
     private final List<Saved> saved = new ArrayList<>();
     private final List<Solution.Iteration> history = new ArrayList<>();
     private Point point;
+    private double[][] models = {};
     private Evaluation latest;
 
     /** The workers heard, and the answers taken, since the gradient was last above the tolerance. */
@@ -84,6 +86,7 @@ final class Run {
             saved.add(new Saved(step, Duration.ofNanos(System.nanoTime() - origin)));
             settled = settles(step, workers);
         }
+        models = descent.models();
     }
 
     Solution solution() {
@@ -93,6 +96,7 @@ final class Run {
         }
         return new Solution(
                 point.weights(),
+                models,
                 problem.originalIntercept(point),
                 problem.terms().scale() * startingObjective,
                 optimality(),

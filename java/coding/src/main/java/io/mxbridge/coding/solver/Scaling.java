@@ -13,13 +13,18 @@ record Scaling(double[] diagonal) {
     /** A feature that varies by less than this share of its mean may be a constant with rounding errors. */
     private static final double LEAST_SPREAD = 1e-6;
 
+    static Scaling none(Problem problem) {
+        double[] ones = new double[problem.features()];
+        Arrays.fill(ones, 1);
+        return new Scaling(ones);
+    }
+
     static Scaling of(Problem problem, Rows data) {
-        double[] diagonal = new double[problem.features()];
         // With few rows, plain gradients stay in the rows' span. Scaled ones leave it, and only the penalty pulls back.
         if (problem.rows() <= problem.features()) {
-            Arrays.fill(diagonal, 1);
-            return new Scaling(diagonal);
+            return none(problem);
         }
+        double[] diagonal = new double[problem.features()];
         double[] squares = data.reduce(
                         block -> problem.features(block).columnSquares(), (left, right) -> Vectors.plus(left, 1, right))
                 .orElseThrow();

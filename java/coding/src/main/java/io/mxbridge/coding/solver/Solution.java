@@ -3,12 +3,14 @@ package io.mxbridge.coding.solver;
 import io.mxbridge.internal.Internal;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
 /** A fitted linear model and how it was reached. Its figures are exact, and come from the data as it was given. */
 public final class Solution {
     private final double[] coefficients;
+    private final double[][] models;
     private final double intercept;
     private final double startingObjective;
     private final double optimality;
@@ -32,12 +34,14 @@ public final class Solution {
 
     Solution(
             double[] coefficients,
+            double[][] models,
             double intercept,
             double startingObjective,
             double optimality,
             boolean converged,
             List<Iteration> history) {
         this.coefficients = coefficients;
+        this.models = models;
         this.intercept = intercept;
         this.startingObjective = startingObjective;
         this.optimality = optimality;
@@ -48,6 +52,11 @@ public final class Solution {
     /** A new float64 vector of one coefficient for each feature. */
     public INDArray coefficients() {
         return Nd4j.createFromArray(coefficients);
+    }
+
+    /** A new matrix of each worker's own coefficients, if the run gossiped. {@link #coefficients} is then their mean. */
+    public Optional<INDArray> workerCoefficients() {
+        return models.length == 0 ? Optional.empty() : Optional.of(Nd4j.createFromArray(models));
     }
 
     /** The intercept, which is 0 if none was fitted. */

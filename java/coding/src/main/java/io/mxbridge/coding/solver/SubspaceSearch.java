@@ -3,6 +3,7 @@ package io.mxbridge.coding.solver;
 import io.mxbridge.coding.internal.Cholesky;
 import io.mxbridge.coding.internal.Matrix;
 import io.mxbridge.coding.internal.Vectors;
+import io.mxbridge.coding.solver.internal.Point;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;

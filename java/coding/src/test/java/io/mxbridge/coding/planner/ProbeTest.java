@@ -71,6 +71,12 @@ class ProbeTest {
     }
 
     @Test
+    void aWorkerThatIsSlowOnlyAtFirstKeepsItsShare() {
+        StragglerPlan plan = decide((round, worker) -> timing(0.001, 0, worker == 0 && round < 6 ? 0.02 : 0.01));
+        assertThat(plan.chosen()).hasToString("wait_all");
+    }
+
+    @Test
     void aDeadWorkerGetsNoDataWhereComputingIsDear() {
         StragglerPlan plan = decide((round, worker) -> worker == 2 ? null : timing(0.01, 0, 0.14));
         assertThat(plan.code().row(2).size()).isZero();

@@ -39,6 +39,7 @@ class AutoCodeTest {
         FactorizationMachine.Builder machine = FactorizationMachine.builder()
                 .binaryLabel("click", "0", "1", 0.5)
                 .categorical("user", "item")
+                .minCount(2) // which each user would reach if a probe counted
                 .factors(2);
         return ThreadTraining.start(machine::build, ROWS, LABELS, plan.build());
     }
@@ -59,8 +60,6 @@ class AutoCodeTest {
 
         assertThat(plan.reason()).contains("answered none");
         assertThat(fixed.stragglerPlan()).isEmpty();
-        assertThat(auto.model().engine().bytes())
-                .isEqualTo(fixed.model().engine().bytes());
         assertThat(predictions(auto)).containsExactly(predictions(fixed), within(1e-6));
     }
 

@@ -111,6 +111,7 @@ class DependenciesTest {
                 "coding.runner",
                 "coding.planner.internal",
                 "coding.planner",
+                "coding.gossip",
                 "coding.solver.internal",
                 "coding.solver");
     }

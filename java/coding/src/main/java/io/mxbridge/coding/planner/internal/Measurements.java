@@ -28,6 +28,8 @@ public final class Measurements {
     /** Speeds nearer than this factor to the median count as equal. */
     private static final double EQUAL_SPEED = 1.25;
 
+    private static final int ROUNDS_FOR_SPEED = 4;
+
     /** A worker that was not waited for counts as this multiple of the wait. */
     private static final double UNHEARD = 2;
 
@@ -87,11 +89,20 @@ public final class Measurements {
     public double[] speeds() {
         double typical = work() / workers;
         return IntStream.range(0, workers)
-                .mapToDouble(worker -> median(computing(worker)))
-                .map(own -> typical / (Double.isNaN(own) ? DEAD * longestWait() : Math.max(own, 1e-9)))
-                .map(speed -> speed < EQUAL_SPEED && speed > 1 / EQUAL_SPEED ? 1 : speed)
+                .mapToDouble(worker -> typical / pace(computing(worker).toArray(), typical))
                 .map(speed -> new BigDecimal(speed).round(new MathContext(3)).doubleValue())
                 .toArray();
+    }
+
+    /** A worker's own time to compute, if three quarters of its rounds agree that it is not the typical one. */
+    private double pace(double[] own, double typical) {
+        if (own.length == 0) {
+            return DEAD * longestWait();
+        }
+        boolean differs = own.length >= ROUNDS_FOR_SPEED
+                && (lowerQuartile(own) > typical * EQUAL_SPEED
+                        || StatUtils.percentile(own, 75) < typical / EQUAL_SPEED);
+        return differs ? Math.max(median(Arrays.stream(own)), 1e-9) : typical;
     }
 
     /** What each worker took in each round beyond its usual time to compute. */

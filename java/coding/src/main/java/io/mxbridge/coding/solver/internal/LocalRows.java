@@ -33,7 +33,12 @@ public record LocalRows(int count, IntFunction<double[]> reader) implements Rows
             shards.add(new EncodedShard(pieces, checksum));
             pieces.clear(); // the shard has copied them
         }
-        return Workers.onThreads(shards, policy);
+        return place(shards, policy);
+    }
+
+    @Override
+    public <D> Workers<D> place(List<D> data, RoundPolicy policy) {
+        return Workers.onThreads(data, policy);
     }
 
     private Stream<RowBlock> blocks() {

@@ -4,6 +4,7 @@ import io.mxbridge.coding.internal.Matrix;
 import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.runner.Workers;
 import java.io.Serializable;
+import java.util.List;
 import java.util.Optional;
 
 /** The training data, wherever it lies. A solver sends work to its blocks, and never asks for them. */
@@ -18,6 +19,9 @@ public interface Rows {
      * @param checksum what the blocks' checksums added up to when they were first read
      */
     Workers<EncodedShard> deal(Pass<Matrix[]> encode, int workers, long checksum, RoundPolicy policy);
+
+    /** Makes a worker of each element, in the kind of place where the rows lie. */
+    <D> Workers<D> place(List<D> data, RoundPolicy policy);
 
     @FunctionalInterface
     interface Pass<R> extends Serializable {

@@ -144,7 +144,7 @@ public record Cluster(SparkContext context) {
      * and a compiled call would link to only one of them. An immutable list is both.
      */
     @SuppressWarnings("unchecked")
-    private static <R> R call(Object target, String method, Object... arguments) {
+    static <R> R call(Object target, String method, Object... arguments) {
         try {
             return (R) MethodUtils.invokeMethod(target, method, arguments);
         } catch (ReflectiveOperationException failure) {

@@ -1,5 +1,6 @@
 package io.mxbridge.spark.internal.cluster;
 
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.spark.SimpleFutureAction;
 import org.apache.spark.SparkContext;
@@ -7,6 +8,7 @@ import org.apache.spark.scheduler.Schedulable;
 import org.apache.spark.scheduler.TaskScheduler;
 import org.apache.spark.scheduler.TaskSetManager;
 import scala.collection.JavaConverters;
+import scala.collection.Seq;
 
 /** A job of one stage that has been submitted, and may have ended. */
 public record RunningJob(SparkContext context, SimpleFutureAction<?> action) {
@@ -25,10 +27,11 @@ public record RunningJob(SparkContext context, SimpleFutureAction<?> action) {
         if (context.isStopped()) {
             return;
         }
+        List<Object> ids = JavaConverters.seqAsJavaList(Cluster.<Seq<Object>>call(action, "jobIds"));
         TaskScheduler scheduler = context.taskScheduler();
         synchronized (scheduler) { // as Spark does, to touch its task sets
             taskSets(scheduler.rootPool())
-                    .filter(tasks -> action.jobIds().contains(tasks.priority())) // which is the job's id
+                    .filter(tasks -> ids.contains(tasks.priority())) // which is its job's id
                     .toList()
                     .forEach(tasks -> {
                         tasks.markPartitionCompleted(partition);

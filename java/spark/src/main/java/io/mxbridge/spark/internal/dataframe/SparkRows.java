@@ -70,6 +70,11 @@ public final class SparkRows implements Rows, AutoCloseable {
     }
 
     @Override
+    public <D> Workers<D> place(List<D> data, RoundPolicy policy) {
+        return SparkBackend.workers(blocks.context(), data, policy);
+    }
+
+    @Override
     public void close() {
         Cluster.uncache(blocks);
     }
