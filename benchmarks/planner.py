@@ -27,9 +27,7 @@ def main() -> None:
             plan = mx.coding.plan(delays, work=arguments.workers / 2, **options)
             code = plan.code
             seconds.append(time.perf_counter() - start)
-        print(
-            f"{name}: {len(plan.candidates)} candidates in {seconds[0]:.2f} s at first, and {min(seconds):.2f} s at best"
-        )
+        print(f"{name}: {len(plan.candidates)} candidates in {seconds[0]:.2f} s at first, {min(seconds):.2f} s at best")
         print(f"  {plan.reason} It has {code.matrix.shape[1]} parts.")
 
 

@@ -13,6 +13,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.math3.stat.descriptive.rank.Median;
@@ -43,7 +44,7 @@ public final class Planner {
     private double maxCost = Double.POSITIVE_INFINITY;
     private int spareSlots;
 
-    private record Played(CodeRecipe recipe, CodeRecipe.Shape shape, Outcome plain, Outcome bound) {
+    private record Played(CodeRecipe recipe, CodeRecipe.Shape shape, Outcome plain) {
         Candidate with(Outcome outcome) {
             return new Candidate(recipe, outcome.relaunch(), outcome.seconds(), outcome.cost());
         }
@@ -159,28 +160,31 @@ public final class Planner {
         List<Candidate> candidates = new ArrayList<>();
         for (CodeRecipe recipe : Recipes.all(medianSpeeds(), edges)) {
             CodeRecipe.Shape shape = recipe.shape();
-            Played code = new Played(recipe, shape, replay.play(shape, Relaunch.NEVER), search.bound(shape));
+            Played code = new Played(recipe, shape, replay.play(shape, Relaunch.NEVER));
             codes.add(code);
             candidates.add(code.with(code.plain));
         }
-        worthRelaunching(codes)
+        worthRelaunching(codes, search)
                 .forEach(code ->
                         search.improve(code.shape, code.plain).forEach(outcome -> candidates.add(code.with(outcome))));
         candidates.sort(Comparator.comparingDouble(Candidate::seconds));
         return candidates;
     }
 
-    private Stream<Played> worthRelaunching(List<Played> codes) {
+    private Stream<Played> worthRelaunching(List<Played> codes, RelaunchSearch search) {
         double toBeat = codes.stream()
                 .filter(code -> code.plain.cost() <= maxCost)
                 .mapToDouble(code -> code.plain.seconds())
                 .min()
                 .orElse(Double.POSITIVE_INFINITY);
         Stream<Played> promising = codes.stream()
-                .filter(code -> code.recipe.copies() > 1 && code.bound.cost() <= maxCost)
-                .filter(code -> code.bound.seconds() < toBeat)
-                .sorted(Comparator.comparingDouble(code -> code.bound.seconds()))
-                .limit(RELAUNCHED_CODES);
+                .filter(code -> code.recipe.copies() > 1 && search.replay().floor(code.shape) < toBeat)
+                .map(code -> Map.entry(code, search.bound(code.shape)))
+                .filter(bound ->
+                        bound.getValue().cost() <= maxCost && bound.getValue().seconds() < toBeat)
+                .sorted(Comparator.comparingDouble(bound -> bound.getValue().seconds()))
+                .limit(RELAUNCHED_CODES)
+                .map(Map.Entry::getKey);
         return Stream.concat(codes.stream().filter(code -> code.recipe.copies() == 1), promising);
     }
 

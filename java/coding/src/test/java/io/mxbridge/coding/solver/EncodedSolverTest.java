@@ -28,7 +28,8 @@ class EncodedSolverTest {
     @EnumSource(names = "PROXIMAL_GRADIENT", mode = EnumSource.Mode.EXCLUDE)
     void ridgeShrinksEachCoefficientByTheSameFactor(Method method) {
         int workers = method == Method.GOSSIP ? 3 : 8; // only a complete graph ends at the optimum
-        Solution solution = EncodedSolver.ridge(4).method(method).workers(workers).build().solve(x.dup('f'), y.reshape(4, 1));
+        Solution solution =
+                EncodedSolver.ridge(4).method(method).workers(workers).build().solve(x.dup('f'), y.reshape(4, 1));
 
         assertSolution(solution, 5, 1.5, 0.5);
         assertThat(solution.startingObjective()).isCloseTo(40, within(1e-9));

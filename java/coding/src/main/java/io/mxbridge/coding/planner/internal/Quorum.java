@@ -42,15 +42,17 @@ public final class Quorum {
         if (worker >= 0) {
             return arrivals[worker];
         }
-        double first = Double.POSITIVE_INFINITY;
-        double last = 0;
         for (int i = 0; i < children.length; i++) {
             Quorum child = children[i];
-            double end = child.worker >= 0 ? arrivals[child.worker] : child.end(arrivals);
-            ends[i] = end;
-            first = end < first ? end : first;
-            last = end > last ? end : last;
+            ends[i] = child.worker >= 0 ? arrivals[child.worker] : child.end(arrivals);
         }
-        return needed == 1 ? first : needed == ends.length ? last : SELECTOR.select(ends, null, needed - 1);
+        if (needed > 1 && needed < ends.length) {
+            return SELECTOR.select(ends, null, needed - 1);
+        }
+        double extreme = ends[0];
+        for (double end : ends) {
+            extreme = needed == 1 ? Math.min(extreme, end) : Math.max(extreme, end);
+        }
+        return extreme;
     }
 }

@@ -11,10 +11,14 @@ import java.util.Random;
  */
 public final class Replay {
     private final double[][] delays;
-    private final double[][] speeds;
-    private final double work;
-    private final int[][] donorRounds;
-    private final double[][] donorDelays;
+    private final double[][] copyDelays;
+
+    /** The seconds that each worker would need for a whole step. Rounds with the same speeds share a row. */
+    private final double[][] paces;
+
+    private final double[][] copyPaces;
+    private final double leastDelay;
+    private final double[] leastPaces;
 
     /**
      * The means over all rounds.
@@ -27,53 +31,55 @@ public final class Replay {
     /** @param speeds one row for all rounds, or one for each */
     public Replay(double[][] delays, double[][] speeds, double work) {
         this.delays = delays;
-        this.speeds = speeds;
-        this.work = work;
         int workers = delays[0].length;
-        donorRounds = new int[delays.length][workers];
-        donorDelays = new double[delays.length][workers];
+        double[][] given = Arrays.stream(speeds)
+                .map(round -> Arrays.stream(round).map(speed -> work / speed).toArray())
+                .toArray(double[][]::new);
+        paces = new double[delays.length][];
+        Arrays.setAll(paces, round -> given[round % given.length]);
+        copyDelays = new double[delays.length][workers];
+        copyPaces = new double[delays.length][workers];
+        leastPaces = given[0].clone();
         Random random = new Random(0);
         for (int round = 0; round < delays.length; round++) {
             for (int worker = 0; worker < workers; worker++) {
                 int donor = other(round, delays.length, random);
-                donorRounds[round][worker] = donor;
-                donorDelays[round][worker] = delays[donor][other(worker, workers, random)];
+                copyPaces[round][worker] = paces[donor][worker];
+                copyDelays[round][worker] = delays[donor][other(worker, workers, random)];
+                leastPaces[worker] = Math.min(leastPaces[worker], paces[round][worker]);
             }
         }
+        leastDelay = Arrays.stream(delays).flatMapToDouble(Arrays::stream).min().orElseThrow();
     }
 
     public Outcome play(CodeRecipe.Shape code, Relaunch relaunch) {
-        double after = relaunch.after();
-        double[] shares = code.shares();
-        double[] first = new double[shares.length];
-        double[] arrivals = new double[shares.length];
+        double[] arrivals = new double[code.shares().length];
         double seconds = 0;
         double cost = 0;
+        double overtime = 0;
         long relaunches = 0;
         for (int round = 0; round < delays.length; round++) {
-            firstCopies(shares, round, first);
-            for (int worker = 0; worker < shares.length; worker++) {
-                double arrival = first[worker];
-                if (arrival > after) {
-                    double speed = speedsIn(donorRounds[round][worker])[worker];
-                    double second = after + donorDelays[round][worker] + shares[worker] * work / speed;
-                    arrival = relaunch.cancels() || second < arrival ? second : arrival;
-                }
-                arrivals[worker] = arrival;
+            firstCopies(code.shares(), round, arrivals);
+            if (relaunch.happens()) {
+                secondCopies(code.shares(), round, relaunch, arrivals);
             }
             double end = code.quorum().end(arrivals);
             seconds += end;
-            for (double arrival : arrivals) {
-                double stopped = Math.min(arrival, end);
-                cost += stopped;
-                if (stopped > after) {
-                    relaunches++;
-                    cost += relaunch.cancels() ? 0 : stopped - after;
-                }
+            cost += sumUpTo(arrivals, end);
+            if (end > relaunch.after()) {
+                relaunches += countAbove(arrivals, relaunch.after());
+                overtime += relaunch.cancels() ? 0 : sumUpTo(arrivals, end) - sumUpTo(arrivals, relaunch.after());
             }
         }
-        return new Outcome(
-                relaunch, seconds / delays.length, cost / delays.length, (double) relaunches / delays.length);
+        int rounds = delays.length;
+        return new Outcome(relaunch, seconds / rounds, (cost + overtime) / rounds, (double) relaunches / rounds);
+    }
+
+    /** The time of a step in which every worker is at its best, which no relaunch can undercut. */
+    public double floor(CodeRecipe.Shape code) {
+        double[] arrivals = new double[leastPaces.length];
+        Arrays.setAll(arrivals, worker -> leastDelay + code.shares()[worker] * leastPaces[worker]);
+        return code.quorum().end(arrivals);
     }
 
     /** How long every first copy takes, in ascending order. */
@@ -91,14 +97,37 @@ public final class Replay {
 
     private void firstCopies(double[] shares, int round, double[] into) {
         double[] delay = delays[round];
-        double[] speed = speedsIn(round);
+        double[] pace = paces[round];
         for (int worker = 0; worker < shares.length; worker++) {
-            into[worker] = delay[worker] + shares[worker] * work / speed[worker];
+            into[worker] = delay[worker] + shares[worker] * pace[worker];
         }
     }
 
-    private double[] speedsIn(int round) {
-        return speeds[speeds.length == 1 ? 0 : round];
+    private void secondCopies(double[] shares, int round, Relaunch relaunch, double[] arrivals) {
+        double[] delay = copyDelays[round];
+        double[] pace = copyPaces[round];
+        for (int worker = 0; worker < shares.length; worker++) {
+            if (arrivals[worker] > relaunch.after()) {
+                double second = relaunch.after() + delay[worker] + shares[worker] * pace[worker];
+                arrivals[worker] = relaunch.cancels() ? second : Math.min(second, arrivals[worker]);
+            }
+        }
+    }
+
+    private static double sumUpTo(double[] times, double limit) {
+        double sum = 0;
+        for (double time : times) {
+            sum += Math.min(time, limit);
+        }
+        return sum;
+    }
+
+    private static int countAbove(double[] times, double limit) {
+        int count = 0;
+        for (double time : times) {
+            count += time > limit ? 1 : 0;
+        }
+        return count;
     }
 
     private static int other(int own, int count, Random random) {
