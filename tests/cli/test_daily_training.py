@@ -10,6 +10,7 @@ from sklearn.metrics import log_loss
 
 import mxbridge as mx
 from mxbridge._models import rows
+from stored_inputs import STORED, record
 
 FIRST = "--label click --weight w --multi tags --multi-separator ; --factors 2 --seed 3 --min-count 2"
 
@@ -48,6 +49,16 @@ def test_seven_days_by_init_equal_the_same_days_through_partial_fit(mxbridge, da
     expected = model.predict_proba(pd.concat(days))[:, 1]
     np.testing.assert_array_equal(mxbridge("predict model logs").predictions, expected)
     assert mxbridge("inspect model --json").json["training"]["rows"] == 2800
+
+
+@pytest.mark.parametrize("kind", ["classifier", "regressor"])
+@pytest.mark.parametrize("bound", ["", "--max-rows 1000"])
+def test_a_released_model_goes_on_as_the_release_did_with_its_label_named(mxbridge, kind, bound):
+    stored = record("models-v1.json")
+    pd.DataFrame({**stored["rows"], "target": stored[kind]["labels"]}).to_csv("day.csv", index=False)
+    outcome = mxbridge(f"train day.csv --label target {bound} --output model --init", str(STORED / f"{kind}-v1.model"))
+    assert outcome.status == 0, outcome.err
+    assert mxbridge("predict model day.csv").predictions == pytest.approx(stored[kind]["after_more_training"], rel=1e-5)
 
 
 def test_the_first_days_options_may_be_given_again(mxbridge, yesterday):
