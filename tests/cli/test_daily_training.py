@@ -159,6 +159,17 @@ def test_partitions_by_the_label_are_mixed_although_each_is_larger_than_the_buff
     assert mixed == pytest.approx(shuffled, rel=0.03)
 
 
+def test_spreadsheets_in_partitions_may_each_have_their_own_habits(mxbridge, days):
+    for day in (1, 2):
+        Path(f"sheets/day={day}").mkdir(parents=True)
+    Path("sheets/day=1/a.csv").write_text(days[1].to_csv(index=False, sep=";", decimal=",") + ";;;;;\n")
+    days[2].assign(remarks="late").to_csv("sheets/day=2/a.csv", index=False)
+    outcome = mxbridge(f"train sheets {FIRST} --epochs 1 --batch-size 50 --json --output model")
+    assert (outcome.json["rows"], outcome.json["columns"]["price"]) == (800, "numeric")
+    assert outcome.json["features"] == ["user", "city", "price", "tags", "day"]
+    assert "left out 'remarks', which the first file lacks" in outcome.err
+
+
 def test_a_third_number_in_a_later_file_makes_it_a_regression(mxbridge, days):
     days[6].assign(click=2).to_csv("logs/6.csv", index=False)
     assert mxbridge("train logs --label click --epochs 1 --json --output model").json["loss"] == "squared"

@@ -94,3 +94,9 @@ def test_each_group_has_its_own_auc(scores, held, error, monkeypatch):
     expected = [roc_auc_score(labels[each], predictions[each], sample_weight=weights[each]) for each in own]
     assert [group["auc"] for group in figures["groups"].values()] == pytest.approx(expected, abs=error)
     assert figures["group_auc"] == pytest.approx(np.average(expected, weights=np.array(own) @ weights), abs=error)
+
+
+def test_a_group_is_one_in_all_its_spellings():
+    names = pa.array(["Zürich", "Zu\u0308rich ", "42", "42.0", "042", None, " "])
+    groups = streamed(Groups(binary=False), names, np.zeros(7), np.ones(7), None)["groups"]
+    assert {name: each["rows"] for name, each in groups.items()} == {"Zürich": 2, "42": 2, "042": 1, "": 2}

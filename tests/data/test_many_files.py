@@ -77,9 +77,9 @@ def test_columns_are_matched_by_name_across_formats():
 @pytest.mark.parametrize(("lacking", "having"), [("1", "2"), ("2", "1")])
 def test_a_column_that_a_file_lacks_can_only_be_left_out(lacking, having):
     write({f"d/{lacking}.csv": "x,y\n1,2\n", f"d/{having}.csv": "x,y,z\n1,2,3\n"})
-    assert read("d", only=["x"]) == {"x": ["1", "1"]}
+    assert read("d", ["z"], only=["x"]) == {"x": ["1", "1"]}
     with pytest.raises(ValueError, match=f"d/{lacking}.csv: row 1: there is no column 'z', which d/{having}.csv has"):
-        read("d")
+        read("d", ["z"])
 
 
 def test_partitions_are_columns_with_their_escapes_undone():

@@ -56,7 +56,7 @@ def run(arguments: Namespace) -> int:
         if arguments.plot:
             plot.draw_learning(Path(arguments.plot), result, [each.loss for each in tests], summary["baseline"])
         model.save(arguments.output)
-    _warn(result, data["data"])
+    _warn(result, data["data"], arguments)
     if arguments.json:
         print(json.dumps(summary, allow_nan=False))
     else:
@@ -121,7 +121,9 @@ def _summary(result: Run, data: _Data, tests: list[Metrics]) -> dict[str, Any]:
     )
 
 
-def _warn(result: Run, rows: Rows) -> None:
+def _warn(result: Run, rows: Rows, arguments: Namespace) -> None:
+    if (later := rows.source.later_columns) and not (arguments.init or arguments.features):
+        note(f"{rows.source.name}: left out {', '.join(map(quoted, later))}, which the first file lacks")
     if result.looks_sorted:
         note(f"{rows.source.name} seems sorted by its label, and is larger than the shuffle buffer: shuffle it first")
     if not rows.weight and (usual := result.model.training.get("weight")):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -39,12 +39,13 @@ class Part:
 
 
 class Dataset(Source):
-    """It has the columns of all its files, but only those that every file has can be read."""
+    """It has the columns of its first file, and the ``wanted`` ones of any. One that is read must be in every file."""
 
-    def __init__(self, name: str, parts: Sequence[Part]) -> None:
+    def __init__(self, name: str, parts: Sequence[Part], wanted: Collection[str]) -> None:
         self.name = name
         self.size = sum(part.file.size for part in parts)
         self._parts = parts
+        self._wanted = set(map(as_words, wanted))
         self._files = {part.file.name: part.file for part in parts}
         self._mixed_within: int | None = None
         self._unnamed = [part.file for part in parts if not part.file.has_names]
@@ -88,14 +89,17 @@ class Dataset(Source):
 
     def _gather_columns(self) -> None:
         self._rename(self._parts[0].file.columns)
+        later: dict[str, str] = {}
         for file in {tuple(part.file.columns): part.file for part in self._parts}.values():
             known = {position for name in self.columns if name for position in file.find(name)}
-            self._rename(self.columns + [name for at, name in enumerate(file.columns) if name and at not in known])
+            later |= {as_words(name): name for at, name in enumerate(file.columns) if name and at not in known}
+        self._rename(self.columns + [name for words, name in later.items() if words in self._wanted])
         own = len(self.columns)
         for key in dict.fromkeys(key for part in self._parts for key in part.partition):
             if not self.find(key):
                 self._rename([*self.columns, key])
         self.partition_columns = self.columns[own:]
+        self.later_columns = [name for name in later.values() if not self.find(name)]
         self._check_width()
 
     def _locate(self, part: Part, position: int) -> int | pa.Scalar:

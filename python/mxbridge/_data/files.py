@@ -29,7 +29,7 @@ def open_data(names: Sequence[str], dialect: Dialect, wanted: Collection[str]) -
                     raise
         if not parts:
             raise ValueError(f"{title}: all {len(listed)} files are empty")
-        yield Dataset(title, parts) if len(parts) > 1 or parts[0].partition else parts[0].file
+        yield Dataset(title, parts, wanted) if len(parts) > 1 or parts[0].partition else parts[0].file
 
 
 @contextmanager

@@ -61,6 +61,9 @@ class Source(ABC):
     partition_columns: Sequence[str] = ()
     """The columns that come from the names of folders."""
 
+    later_columns: Sequence[str] = ()
+    """The columns that were left out because the first of its files lacks them."""
+
     has_names: bool = True
     """False when the names are only the columns' numbers, from 1."""
 

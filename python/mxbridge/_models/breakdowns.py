@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from mxbridge._jvm.classes import CellBridge
+from mxbridge._models.cells import Columns
 from mxbridge._models.metrics import Numbers, losses_of
 
 _BINS = 10
@@ -109,17 +110,16 @@ class Groups:
     def __init__(self, *, binary: bool) -> None:
         self._binary = binary
         self._numbers: dict[str, int] = {}
+        self._numbers_as_written: dict[str, int] = {}
         self._sums = np.zeros((5, 0))
         self._ranking = _Ranking()
 
     def add(self, names: pa.Array, predictions: Numbers, labels: Numbers, weights: Numbers | None) -> None:
         """Counts more rows. Those with no name are the group of the empty text."""
         weights = np.ones(len(labels)) if weights is None else weights
-        coded = pc.utf8_trim_whitespace(names).fill_null("").dictionary_encode()
-        places = coded.indices.to_numpy()
-        numbers = np.array(
-            [self._numbers.setdefault(name, len(self._numbers)) for name in coded.dictionary.to_pylist()]
-        )
+        coded = names.fill_null("").dictionary_encode()
+        numbers, places = np.unique(self._numbers_of(coded.dictionary.to_pylist()), return_inverse=True)
+        places = places[coded.indices.to_numpy()]
         if len(self._numbers) > self._sums.shape[1]:
             self._sums = np.pad(self._sums, [(0, 0), (0, len(self._numbers))])
         losses = losses_of(predictions, labels, binary=self._binary)
@@ -144,6 +144,14 @@ class Groups:
         else:
             columns.update(rmse=np.sqrt(losses))
         return {**overall, "groups": dict(zip(self._numbers, _records(columns), strict=True))}
+
+    def _numbers_of(self, names: list[str]) -> list[int]:
+        """Names are one group if a model would take them as one value, as it does 42 and 42.0."""
+        if new := [name for name in names if name not in self._numbers_as_written]:
+            column = Columns("the groups", [("group", pa.array(new))])
+            for name, text in zip(new, CellBridge().texts(column.layouts, column.rows), strict=True):
+                self._numbers_as_written[name] = self._numbers.setdefault(text or "", len(self._numbers))
+        return [self._numbers_as_written[name] for name in names]
 
     def _aucs(self) -> Numbers:
         points, count = self._ranking.points(), len(self._numbers)

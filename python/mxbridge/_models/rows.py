@@ -98,9 +98,12 @@ class Rows:
                 yield Chunk(rows, block.progress, origin=block.origin, kept=kept)
 
     def are_empty(self, rows: Encoded) -> NDArray[np.bool_]:
-        """For each encoded row, whether none of its fields has a value."""
+        """For each encoded row, whether none of its fields has a value, other than from the name of a folder."""
         missing = np.array([_MISSING_NUMBER if field.numeric else MISSING_KEY for field in self.fields])
-        return np.asarray((rows.cells[:, : len(missing)] == missing).all(axis=1))
+        in_folders = np.array(
+            [self.source.columns[field.position] in self.source.partition_columns for field in self.fields]
+        )
+        return np.asarray(((rows.cells[:, : len(missing)] == missing) | in_folders).all(axis=1))
 
     def buffers(self) -> Generator[Chunk]:
         """Yields all rows in order, in chunks of one size whatever the source's format, reading one chunk ahead.

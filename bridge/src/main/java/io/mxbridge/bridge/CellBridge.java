@@ -29,6 +29,11 @@ public final class CellBridge {
         return column(layout).values(rows).map(ClassReader::classOf).toArray(String[]::new);
     }
 
+    /** The one text of each row of one column as a category, or null where it is missing. */
+    public static String[] texts(long layout, int rows) {
+        return column(layout).values(rows).map(Spelling.TEXT::of).toArray(String[]::new);
+    }
+
     /** The name that a model gives each row of one column as a class. Text is its own name. */
     public static String[] classNames(long layout, int rows) {
         return column(layout)

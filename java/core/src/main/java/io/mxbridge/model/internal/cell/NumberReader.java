@@ -83,7 +83,9 @@ public final class NumberReader {
      * Where both 1.1 and 1.10 occur they are versions, and where 007 does they are codes.
      */
     public boolean areFractional(String name, Collection<?> sample) {
-        return areFractional(name, sample, mark) || (eitherMark && areFractional(name, sample, other(mark)));
+        // The values may be from several files, each with its own mark.
+        return areFractional(name, sample, mark, eitherMark ? other(mark) : mark)
+                || (eitherMark && areFractional(name, sample, other(mark), mark));
     }
 
     /** Returns one value as a number, or NaN if it is missing. Text has a decimal point. */
@@ -165,7 +167,7 @@ public final class NumberReader {
         return TEXT | key >>> (Long.SIZE - TEXT_BITS);
     }
 
-    private static boolean areFractional(String name, Collection<?> sample, char mark) {
+    private static boolean areFractional(String name, Collection<?> sample, char mark, char orElse) {
         if (sample.stream().noneMatch(NumberReader::mayBeFractional)) { // most columns, and parsing them all is slow
             return false;
         }
@@ -176,8 +178,11 @@ public final class NumberReader {
             if (value instanceof String text && PADDED.matcher(text).matches()) {
                 return false;
             }
-            Double number =
-                    value instanceof String || value instanceof Number ? parse(withoutUnit(name, value), mark) : null;
+            Double number = null;
+            if (value instanceof String || value instanceof Number) {
+                number = parse(withoutUnit(name, value), mark);
+                number = number == null ? parse(withoutUnit(name, value), orElse) : number;
+            }
             numbersOverText += number == null ? (value == null ? 0 : -1) : number.isNaN() ? 0 : 1;
             if (number != null && Math.abs(number % 1) > 0) {
                 fractional = true;
