@@ -7,6 +7,7 @@ import pyarrow as pa
 import pytest
 from pyspark.ml.feature import VectorAssembler
 from pyspark.sql import functions as sql
+from scipy.sparse import csr_array
 
 import mxbridge as mx
 import mxbridge.spark
@@ -30,7 +31,7 @@ def sales(spark):
         "array(date_add(date'2024-02-27', int(id % 5))) as days",
         "pmod(hash(id, 5), 4) * 2.5d as w",
     )
-    return data.withColumn("y", sql.expr("sin(coalesce(price, 0)) + user % 3 + grade + size(days) * age / 70")).cache()
+    return data.withColumn("y", sql.expr("sin(coalesce(price, 0)) + user % 3 + grade + age / 70 > 2")).cache()
 
 
 def as_table(data):
@@ -50,21 +51,19 @@ def test_every_kind_of_column_matches_a_local_fit(sales, weight):
     settings = {"numeric": ["age"], "categorical": ["grade"], "multi": ["words"], "multi_separator": ";"}
     table = as_table(sales)
 
-    fitted = mxbridge.spark.fit(mx.FMRegressor(**settings, **WHOLE_BATCHES), sales, "y", weight=weight, code=CODE)
+    fitted = mxbridge.spark.fit(mx.FMClassifier(**settings, **WHOLE_BATCHES), sales, "y", weight=weight, code=CODE)
 
-    local = mx.FMRegressor(**settings, **WHOLE_BATCHES).fit(table, "y", sample_weight=weight)
+    local = mx.FMClassifier(**settings, **WHOLE_BATCHES).fit(table, "y", sample_weight=weight)
     kinds = ["category", "curve", "curve", "category", "curve", "bag", "bag", "bag", *([] if weight else ["curve"])]
     assert [field["kind"] for field in fields(fitted)] == kinds
     assert fields(fitted) == fields(local)
-    np.testing.assert_allclose(fitted.predict(table), local.predict(table), atol=1e-4)
-    np.testing.assert_array_equal(scores(fitted, sales), fitted.predict(table))
+    np.testing.assert_allclose(fitted.predict_proba(table), local.predict_proba(table), atol=1e-5)
+    np.testing.assert_array_equal(scores(fitted, sales), fitted.predict_proba(table)[:, 1])
 
 
 def test_mllibs_vectors_and_maps_match_a_local_fit_on_their_matrix(sales):
-    from scipy.sparse import csr_array
-
     names = [f"x{at}" for at in range(6)]
-    numbers = sales.selectExpr(*(f"if(user % 7 > {at}, age * {at} - 3, 0) as x{at}" for at in range(6)), "y > 2 as y")
+    numbers = sales.selectExpr(*(f"if(user % 7 > {at}, age * {at} - 3, 0) as x{at}" for at in range(6)), "y")
     vectors = VectorAssembler(inputCols=names, outputCol="X").transform(numbers).select("X", "y")
     maps = numbers.selectExpr(f"map({', '.join(f'{at}, x{at}' for at in range(6))}) as X", "y")
     rows = vectors.collect()
@@ -82,7 +81,7 @@ def test_mllibs_vectors_and_maps_match_a_local_fit_on_their_matrix(sales):
 
 
 def test_min_count_counts_each_row_once_whatever_the_epochs_and_failures(sales, tmp_path):
-    data = sales.select("user", "y")
+    data = sales.selectExpr("user", "grade + age as y")
     users, counts = np.unique(as_table(data)["user"], return_counts=True)
 
     def fit(**options):
@@ -99,7 +98,9 @@ def test_min_count_counts_each_row_once_whatever_the_epochs_and_failures(sales, 
 
 def test_the_default_batch_fits_into_max_rows(sales):
     data = sales.limit(60).selectExpr("user", "tags", "y").coalesce(1)
-    fitted = mxbridge.spark.fit(mx.FMRegressor(factors=2, max_rows=20), data, "y", code=gradient_code("wait_all", 8, 0))
+    fitted = mxbridge.spark.fit(
+        mx.FMClassifier(factors=2, max_rows=20), data, "y", code=gradient_code("wait_all", 8, 0)
+    )
     assert 15 <= fitted._machine.describe()["keys"] <= 20
 
 

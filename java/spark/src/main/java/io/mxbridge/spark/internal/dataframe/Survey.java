@@ -139,7 +139,7 @@ public final class Survey {
         if (!tally.empty.isEmpty()) {
             throw withoutNumbers(names.get(tally.empty.nextSetBit(0)));
         }
-        if (tally.weights.mean() == 0) {
+        if (tally.weights.isEmpty()) {
             throw new IllegalArgumentException(
                     "the weight " + Spelling.quoted(weight) + " is 0 in every row, so there is nothing to learn");
         }

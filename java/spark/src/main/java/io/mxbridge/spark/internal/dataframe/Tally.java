@@ -13,6 +13,7 @@ final class Tally implements Serializable {
 
     final LabelCounts classes = new LabelCounts();
     final NumberSummary labels = new NumberSummary();
+    /** Those above 0, since a row that weighs nothing is as good as absent. */
     final NumberSummary weights = new NumberSummary();
     /** The columns that must hold numbers, and have shown none. */
     final BitSet empty;
@@ -51,7 +52,7 @@ final class Tally implements Serializable {
                 } else {
                     labels.add(readers[label].number(row, label), weight);
                 }
-                weights.add(weight, 1);
+                weights.add(weight, weight > 0 ? 1 : 0);
                 rows++;
             } catch (IllegalArgumentException unreadable) {
                 refusal = unreadable.getMessage();
