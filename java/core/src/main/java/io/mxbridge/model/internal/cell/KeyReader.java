@@ -72,26 +72,39 @@ public final class KeyReader implements Serializable {
         }
         boolean text = column.kind() == Column.Kind.TEXT && spelling != Spelling.NUMBER;
         for (int row = from; row < to; row++) {
-            long key = MISSING;
-            if (!column.isNull(row)) {
-                long start = column.start(row);
-                long end = column.end(row, start);
-                key = hasher.hashAt(start, end - start);
-                // Kept small, so that it is inlined: most values are ids, and are words.
-                if (!(text && isWord(start, end))) {
-                    key = keyOfAny(column, row, text, key, memo);
-                }
+            row = text ? writeWords(column, row, to, out, stride) : row;
+            if (row < to) {
+                Memory.putLong(out + row * stride, column.isNull(row) ? MISSING : keyOfAny(column, row, text, memo));
             }
-            Memory.putLong(out + row * stride, key);
         }
     }
 
-    private long keyOfAny(Column column, int row, boolean text, long hash, Memo memo) {
+    /** Stops at the first row that is no word, and returns it. Most values are ids, and a loop with no calls is fast. */
+    private int writeWords(Column column, int from, int to, long out, long stride) {
+        long data = column.data();
+        long size = column.size();
+        long gap = column.gap();
+        long step = column.step() * Integer.BYTES;
+        long bounds = column.bounds() + column.first() * Integer.BYTES + from * step;
+        KeyHasher hasher = this.hasher;
+        for (int row = from; row < to; row++, bounds += step) {
+            long start = Memory.getInt(bounds) + gap;
+            long end = Memory.getInt(bounds + Integer.BYTES);
+            if ((start | end - start | size - end) < 0 || column.isNull(row) || !isWord(data + start, data + end)) {
+                return row;
+            }
+            Memory.putLong(out + row * stride, hasher.hashAt(data + start, end - start));
+        }
+        return to;
+    }
+
+    private long keyOfAny(Column column, int row, boolean text, Memo memo) {
         long from = column.start(row);
         long to = column.end(row, from);
         if (from == to) {
             return MISSING;
         }
+        long hash = hasher.hashAt(from, to - from);
         boolean digits = column.kind() == Column.Kind.TEXT || column.kind() == Column.Kind.NUMBER;
         return (digits && isInteger(from, to)) || (text && (isPhrase(from, to) || isLowerCaseUuid(from, to)))
                 ? hash
@@ -108,8 +121,8 @@ public final class KeyReader implements Serializable {
         if (length < Long.BYTES) {
             outside = outsideWord((long) Memory.getInt(from) << 32 | Memory.getInt(to - Integer.BYTES) & 0xFFFFFFFFL);
         } else {
-            outside = outsideWord(Memory.getLong(to - Long.BYTES));
-            for (long at = from; at < to - Long.BYTES; at += Long.BYTES) {
+            outside = outsideWord(Memory.getLong(from)) | outsideWord(Memory.getLong(to - Long.BYTES));
+            for (long at = from + Long.BYTES; at < to - Long.BYTES; at += Long.BYTES) {
                 outside |= outsideWord(Memory.getLong(at));
             }
         }
