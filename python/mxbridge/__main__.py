@@ -1,5 +1,6 @@
 """The ``mxbridge`` command."""
 
+import gc
 import importlib
 import io
 import os
@@ -19,7 +20,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a column's name may not fit the terminal's encoding
     try:
-        status: int = importlib.import_module(f"mxbridge._cli.{arguments.command}").run(arguments)
+        command = importlib.import_module(f"mxbridge._cli.{arguments.command}")
+        if argv is None:
+            gc.freeze()  # JPype has Python collect its garbage whenever the JVM does, which would walk every module
+        status: int = command.run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # as in: mxbridge predict ... | head
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

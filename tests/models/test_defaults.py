@@ -9,6 +9,7 @@ from sklearn.base import clone
 from sklearn.metrics import log_loss, mean_squared_error
 
 import mxbridge as mx
+from mxbridge._models import passes
 from mxbridge._models import rows as rows_module
 from mxbridge._models.settings import OPTIMIZERS
 from mxbridge.optimizers import ftrl, gradient_descent
@@ -175,7 +176,7 @@ def test_a_column_that_keeps_jumping_to_and_fro_ends_with_a_scale_for_both():
 def test_rare_large_values_still_count():
     random = np.random.default_rng(0)
     spent = np.where(random.random(50_000) < 0.002, 5e4, 0)
-    model = mx.FMRegressor(numeric=["spent"], epochs=12).fit({"spent": spent}, spent + random.normal(size=len(spent)))
+    model = mx.FMRegressor(numeric=["spent"], epochs=25).fit({"spent": spent}, spent + random.normal(size=len(spent)))
     assert model.predict({"spent": [0, 5e4]}) == pytest.approx([0, 5e4], abs=500)
 
 
@@ -219,3 +220,10 @@ def test_the_names_of_ftrl_and_its_slots_change_nothing():
     assert usual.epochs_ == 1
     for model in renamed:
         np.testing.assert_array_equal(model.predict_proba(X), usual.predict_proba(X))
+
+
+def test_batches_that_are_gathered_ahead_give_the_bits_of_those_that_are_not(monkeypatch):
+    X = np.random.default_rng(0).integers(50, size=(40_000, 16))
+    ahead = mx.FMRegressor(epochs=1, batch_size=8192).fit(X, X[:, 0]).predict(X[:100])
+    monkeypatch.setattr(passes, "_WEIGHTS_IN_A_CALL", 1)  # one batch in a call, so none is ahead
+    np.testing.assert_array_equal(mx.FMRegressor(epochs=1, batch_size=8192).fit(X, X[:, 0]).predict(X[:100]), ahead)

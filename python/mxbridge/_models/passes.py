@@ -15,7 +15,7 @@ from mxbridge._models.rows import Rows
 from mxbridge._models.settings import Settings
 
 # Python acts on Ctrl-C and shows progress between calls, so one call does about this many weights' worth of work.
-_WEIGHTS_IN_A_CALL = 1 << 22
+_WEIGHTS_IN_A_CALL = 1 << 23
 _FEWEST_OF_A_CLASS = 10
 
 Report = Callable[[str, float, float | None], None]
