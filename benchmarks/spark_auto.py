@@ -75,7 +75,7 @@ def report(scenario: str, auto: Run, fixed: dict[str, Run]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--steps", type=int, default=40, help="of a fixed code, which is one epoch")
-    parser.add_argument("--epochs", type=int, default=4, help="of auto, whose probe grows with the run")
+    parser.add_argument("--epochs", type=int, default=6, help="of auto, whose probe grows with the run")
     parser.add_argument("--batch", type=int, default=4096)
     arguments = parser.parse_args()
 

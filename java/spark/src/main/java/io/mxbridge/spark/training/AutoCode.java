@@ -41,6 +41,7 @@ final class AutoCode {
         Predicate<Candidate> usersRelaunchStays = candidate ->
                 plan.policy.relaunchAfter().isEmpty() || !candidate.relaunch().happens();
 
+        source.prepare(); // which is not the probe's time
         long start = System.nanoTime();
         long examples = plan.examples > 0 ? plan.examples : source.count();
         Probe probe = new Probe(

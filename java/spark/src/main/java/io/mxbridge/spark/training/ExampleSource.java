@@ -9,6 +9,9 @@ import java.util.List;
 
 /** The examples of a run, and the place where its workers will be: Spark, or threads. */
 interface ExampleSource<E> {
+    /** Reads the examples as far as {@link #deal} would have to in any case. */
+    default void prepare() {}
+
     long count();
 
     /** The first examples, or all if there are fewer. */

@@ -101,6 +101,11 @@ public final class SparkTraining {
     private record Distributed<E>(Cluster cluster, Supplier<Long> counter, Supplier<JavaPairRDD<E, Long>> numbered)
             implements ExampleSource<E> {
         @Override
+        public void prepare() {
+            numbered.get();
+        }
+
+        @Override
         public long count() {
             return SparkFailures.explained(counter);
         }
