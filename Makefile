@@ -12,6 +12,7 @@ RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
 
 .PHONY: demo demo-torch test test-install test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
+.PHONY: bench-spark-ml soak-spark-ml test-large-spark-ml
 
 demo: $(VENV)/.has-examples jars
 	$(BIN)/python examples/movielens.py
@@ -54,6 +55,16 @@ bench-peers:
 bench-spark: $(VENV)/.has-spark $(VENV)/.has-plot jars
 	$(BIN)/python benchmarks/spark_stragglers.py
 	$(BIN)/python benchmarks/spark_auto.py
+
+# One part of it: make bench-spark-ml BENCH=factors
+bench-spark-ml: $(VENV)/.has-spark jars
+	$(BIN)/python benchmarks/spark_ml.py $(BENCH)
+
+soak-spark-ml: $(VENV)/.has-spark
+	MXBRIDGE_KILLS=20 $(RUN_GRADLE) :spark:test --rerun --tests '*FaultsTest.aKilledExecutor*'
+
+test-large-spark-ml: $(VENV)/.has-spark jars
+	$(BIN)/python benchmarks/spark_ml.py large
 
 # FBGEMM needs its own version of PyTorch, so once it is installed every contender runs on that one.
 bench-torch: $(VENV)/.has-torch jars

@@ -21,6 +21,8 @@ ONLY_RETURNED = {
     "BoundOptimizer",
     "Candidate",
     "EncodedModel",
+    "FMClassificationModel",
+    "FMRegressionModel",
     "GradientCode",
     "Initializer",
     "Optimizer",

@@ -34,8 +34,8 @@ def links_of(page):
             yield (page.parent / unquote(link.path)).resolve() if link.path else page, link.fragment
 
 
-# tests/spark runs spark.md, on the session that it has already started.
-@pytest.mark.parametrize("page", [p for p in PAGES if python_of(p) and p.name != "spark.md"], ids=lambda p: p.name)
+# tests/spark runs the pages about Spark, on the session that it has already started.
+@pytest.mark.parametrize("page", [p for p in PAGES if python_of(p) and "spark" not in p.name], ids=lambda p: p.name)
 def test_the_python_of_a_page_runs(page, run_python):
     run_python(python_of(page), env={"OMP_WAIT_POLICY": "passive"})
 

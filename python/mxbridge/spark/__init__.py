@@ -1,5 +1,6 @@
 """Training and scoring on Apache Spark 3.5 or 4, from PySpark. Start the session with :func:`settings`."""
 
+from mxbridge.spark import _java_names
 from mxbridge.spark._encoded import fit_encoded, predict_encoded
 from mxbridge.spark._keys import hash_keys
 from mxbridge.spark._models import StepReport, fit, predict
@@ -15,3 +16,5 @@ __all__ = [
     "predict_encoded",
     "settings",
 ]
+
+_java_names.register()

@@ -139,6 +139,11 @@ class DependenciesTest {
                 "spark.training.internal.data",
                 "spark.training.internal.step",
                 "spark.training",
+                "spark.ml.internal.data",
+                "spark.ml.internal.store",
+                "spark.ml.internal.step",
+                "spark.ml.internal.score",
+                "spark.ml",
                 "spark.internal.python");
     }
 
