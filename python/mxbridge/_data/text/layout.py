@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import takewhile
 
@@ -128,7 +128,7 @@ def _with_header(splits: list[_Split], name: str, wanted: Collection[str]) -> La
         matches = names.intersection(as_words(field) for field in row.fields[: MAX_COLUMNS + 1])
         return len(matches) if is_usual or heads or len(splits) == 1 else 0, is_usual, len(row.filled) > 1, heads
 
-    candidates = [(each, index) for each in splits for index in range(len(each.rows)) if _under_titles(each, index)]
+    candidates = [(each, index) for each in splits for index in _under_titles(each.rows)]
     best, index = max(candidates, key=merit)
     header, *below = best.rows[index:]
     columns = ["", *header.fields] if best.has_row_names(index) else header.fields
@@ -136,16 +136,19 @@ def _with_header(splits: list[_Split], name: str, wanted: Collection[str]) -> La
     return best.layout(name, columns, index, last.last_line + 1)
 
 
-def _under_titles(each: _Split, index: int) -> bool:
-    """Whether all that is above a row can be passed over, being unlike the rows of a table or set apart from it."""
-    header = each.rows[index]
-    above = [row for row in each.rows[:index] if not row.fields[0].startswith("#")]
-    if not above:
-        return True
-    room = max(len(header.filled) // 2, 1)
-    alike = sum(len(row.fields) == len(header.fields) and len(row.filled) > room for row in above)
-    set_apart = not above[-1].filled or above[-1].last_line + 1 < header.line
-    return alike == 0 or (set_apart and alike <= 3)
+def _under_titles(rows: list[Record]) -> Iterator[int]:
+    """The rows above which all can be passed over, being unlike the rows of a table or set apart from it."""
+    shapes: Counter[tuple[int, int]] = Counter()
+    above = None
+    for index, row in enumerate(rows):
+        room = max(len(row.filled) // 2, 1)
+        alike = sum(count for (width, filled), count in shapes.items() if width == len(row.fields) and filled > room)
+        set_apart = above is None or not above.filled or above.last_line + 1 < row.line
+        if alike == 0 or (set_apart and alike <= 3):
+            yield index
+        if not row.fields[0].startswith("#"):
+            shapes[len(row.fields), len(row.filled)] += 1
+            above = row
 
 
 def _without_header(splits: list[_Split], name: str) -> Layout:
