@@ -48,12 +48,13 @@ def test_auc_and_log_loss_are_exact_while_the_scores_are_held(scores, weighted):
 
 
 @pytest.mark.parametrize("scores", SCORES)
-def test_auc_stays_within_a_quantile_once_they_are_summed_up(scores, monkeypatch):
-    monkeypatch.setattr(metrics, "_MOST_SCORES", 4000)
-    monkeypatch.setattr(metrics, "_QUANTILES", 1000)
-    predictions, labels, weights = rows = rows_of(scores, 60_000)
+@pytest.mark.parametrize("weighted", [False, True])
+def test_auc_stays_close_once_they_are_summed_up(scores, weighted, monkeypatch):
+    monkeypatch.setattr(metrics, "_MOST_SCORES", 10_000)
+    monkeypatch.setattr(metrics, "_QUANTILES", 2048)
+    predictions, labels, weights = rows = rows_of(scores, 60_000, weighted=weighted)
     expected = roc_auc_score(labels, predictions, sample_weight=weights)
-    assert streamed(Metrics(binary=True), *rows)["auc"] == pytest.approx(expected, abs=1 / 2000)
+    assert streamed(Metrics(binary=True), *rows)["auc"] == pytest.approx(expected, abs=1 / 2048)
 
 
 def test_rmse_and_its_baseline_are_weighted_and_keep_their_digits_far_from_zero():

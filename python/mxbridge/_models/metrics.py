@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +13,7 @@ Numbers = NDArray[np.float64]
 _SMALLEST = float(np.finfo(np.float64).eps)  # as in scikit-learn
 _MOST_SCORES = 1 << 19
 _QUANTILES = 1 << 16
+_QUANTILES_IN_A_BIN = 16
 
 
 def losses_of(predictions: Numbers, labels: Numbers, *, binary: bool) -> Numbers:
@@ -104,10 +106,10 @@ class Metrics(Loss):
 
 
 class _Scores:
-    """One class's predictions. They are held exactly until there are many, and then as evenly spaced quantiles.
+    """One class's predictions. They are held exactly until there are many, and then a few stand for their neighbours.
 
-    Quantiles go by rank, so close and extreme scores are no harder than others. They move no score's rank by more than
-    2⁻¹⁷ of the rows. Those of several runs are summed up in the same way, so memory grows with the log of the rows.
+    None stands for more than 2⁻¹² of the rows, unless they tie, so close and extreme scores are no harder than others.
+    Those of several runs are summed up in the same way, so memory grows with the log of the rows.
     """
 
     def __init__(self) -> None:
@@ -120,13 +122,16 @@ class _Scores:
         self._held += len(scores)
         if self._held > _MOST_SCORES:
             self._earlier = self._earlier or _Scores()
-            self._earlier.add(*_quantiles(*_distinct(self._runs), _QUANTILES))
+            self._earlier.add(*_summary(*_joined(self._runs)))
             self._runs, self._held = [], 0
 
     def sorted(self) -> tuple[Numbers, Numbers]:
         """The distinct scores in order, and their weights."""
-        own = _distinct(self._runs)
-        return _distinct([own, self._earlier.sorted()]) if self._earlier else own
+        held = _joined(self._all_runs())
+        return _distinct(*(_summary(*held) if self._earlier else held))
+
+    def _all_runs(self) -> list[tuple[Numbers, Numbers | None]]:
+        return self._runs + (self._earlier._all_runs() if self._earlier else [])
 
 
 def _weight(rows: Numbers, weights: Numbers | None) -> float:
@@ -137,13 +142,30 @@ def _total(values: Numbers, weights: Numbers | None) -> float:
     return float((values if weights is None else values * weights).sum())
 
 
-def _distinct(runs: list[tuple[Numbers, Numbers | None]]) -> tuple[Numbers, Numbers]:
-    scores = np.concatenate([np.empty(0), *(scores for scores, _ in runs)])
-    if all(weights is None for _, weights in runs):  # sorting values alone is several times as fast
+def _joined(runs: Sequence[tuple[Numbers, Numbers | None]]) -> tuple[Numbers, Numbers | None]:
+    scores = np.concatenate([[], *(scores for scores, _ in runs)])
+    if all(weights is None for _, weights in runs):
+        return scores, None
+    return scores, np.concatenate([np.ones(len(some)) if their is None else their for some, their in runs])
+
+
+def _summary(scores: Numbers, weights: Numbers | None) -> tuple[Numbers, Numbers]:
+    """One score for each bin of a histogram, which takes no sort. If that would crowd a bin, quantiles instead."""
+    bits = scores.view(np.int64) - scores.view(np.int64).min()  # these are in the order of positive floats
+    bins = bits >> max(int(bits.max()).bit_length() - _QUANTILES.bit_length(), 0)
+    sums = np.bincount(bins, weights).astype(np.float64)
+    if sums.max() > sums.sum() * _QUANTILES_IN_A_BIN / _QUANTILES:
+        return _quantiles(*_distinct(scores, weights), _QUANTILES)
+    members = np.empty(len(sums))
+    members[bins] = scores
+    return members[sums > 0], sums[sums > 0]
+
+
+def _distinct(scores: Numbers, weights: Numbers | None) -> tuple[Numbers, Numbers]:
+    if weights is None:  # sorting values alone is faster
         distinct, counts = np.unique(scores, return_counts=True)
         return distinct, counts.astype(np.float64)
     distinct, places = np.unique(scores, return_inverse=True)
-    weights = np.concatenate([np.ones(len(some)) if their is None else their for some, their in runs])
     return distinct, np.bincount(places, weights).astype(np.float64)
 
 
