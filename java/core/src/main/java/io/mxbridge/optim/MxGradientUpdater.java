@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.indexing.NDArrayIndex;
@@ -32,6 +33,11 @@ import org.nd4j.linalg.learning.GradientUpdater;
  * <p>DL4J sizes a slot by the number of weights, so a row-wise slot uses only the first column of its room.
  */
 public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
+    /** The share of a variable's norm that is left. */
+    private static final double ERASED_BELOW = 0.2;
+
+    private static final Set<String> WARNED_OF = ConcurrentHashMap.newKeySet();
+
     private final MxOptimizer config;
     private List<INDArray> slots = List.of();
     /** The order, 'c' or 'f', in which the slots lie, and in which other arrays are therefore walked. */
@@ -108,13 +114,16 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
         }
         if (ArrayKernel.isChosen()) {
             gradient.assign(new ArrayUpdate(config, rule(iteration, epoch), slots, order).of(gradient, slices));
-            return;
-        }
-        Kernel kernel = Kernels.of(rule(iteration, epoch), gradient.dataType(), Mode.TO_UPDATE);
-        try (DenseView update = DenseView.writing(gradient, "the gradient", order)) {
-            for (WeightHandoff.Slice slice : slices) {
-                run(kernel, slice, update.address(), gradient.dataType().width());
+        } else {
+            Kernel kernel = Kernels.of(rule(iteration, epoch), gradient.dataType(), Mode.TO_UPDATE);
+            try (DenseView update = DenseView.writing(gradient, "the gradient", order)) {
+                for (WeightHandoff.Slice slice : slices) {
+                    run(kernel, slice, update.address(), gradient.dataType().width());
+                }
             }
+        }
+        if (iteration == 0 && config instanceof MxFtrl && slices.stream().anyMatch(slice -> erases(slice, gradient))) {
+            warnOfErasing();
         }
     }
 
@@ -145,6 +154,25 @@ public final class MxGradientUpdater implements GradientUpdater<MxOptimizer> {
         Kernel kernel = Kernels.of(rule(iteration, epoch), type, Mode.IN_PLACE);
         DenseStep.run(kernel, weights, gradient, slotAddress(0), slotAddress(1), length * type.width());
         Reference.reachabilityFence(this);
+    }
+
+    private boolean erases(WeightHandoff.Slice slice, INDArray update) {
+        INDArray own = update.reshape(order, new long[] {update.length()})
+                .get(NDArrayIndex.interval(slice.offset(), slice.offset() + slice.length()));
+        INDArray weights = slice.weights().reshape(order, new long[] {slice.length()});
+        return weights.distance2(own) < ERASED_BELOW * weights.norm2Number().doubleValue();
+    }
+
+    /** By the JDK's logger, which shows it on stderr where SLF4J has no binding, as in Python. */
+    private void warnOfErasing() {
+        if (WARNED_OF.add(config.toString())) {
+            System.getLogger(MxGradientUpdater.class.getName())
+                    .log(
+                            System.Logger.Level.WARNING,
+                            "Ftrl's first step nearly erased the initial weights, so hidden layers"
+                                    + " may never learn: start its initial accumulator value at about 1e-6. It was "
+                                    + config);
+        }
     }
 
     private Rule rule(long iteration, int epoch) {

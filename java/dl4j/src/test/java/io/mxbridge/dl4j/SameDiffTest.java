@@ -1,5 +1,6 @@
 package io.mxbridge.dl4j;
 
+import static io.mxbridge.dl4j.Nets.fit;
 import static io.mxbridge.dl4j.Nets.gaussian;
 import static io.mxbridge.dl4j.Nets.values;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -7,14 +8,17 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.within;
 
+import io.mxbridge.optim.MxFtrl;
 import io.mxbridge.optim.MxGradientUpdater;
 import io.mxbridge.optim.MxLazyAdam;
 import io.mxbridge.optim.MxOptimizer;
 import java.io.File;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.logging.Logger;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -25,6 +29,7 @@ import org.nd4j.autodiff.samediff.TrainingConfig;
 import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.dataset.DataSet;
+import org.nd4j.linalg.dataset.adapter.SingletonDataSetIterator;
 import org.nd4j.linalg.factory.Nd4j;
 import org.nd4j.linalg.learning.config.Adam;
 import org.nd4j.linalg.learning.config.IUpdater;
@@ -86,6 +91,52 @@ class SameDiffTest {
                 .isThrownBy(() -> fit(graph, 0, 1))
                 .withMessageContaining("MxUpdaters.install");
         assertThat(parameters(graph)).isEqualTo(before);
+    }
+
+    @Test
+    void theManualsFtrlLearnsAndOneThatErasesTheWeightsIsWarnedOf() {
+        List<String> warnings = new ArrayList<>();
+        Logger log = Logger.getLogger(MxGradientUpdater.class.getName());
+        log.setFilter(record -> !warnings.add(record.getMessage()));
+        try {
+            assertThat(errorOnAProduct(MxFtrl.builder()
+                            .learningRate(0.1)
+                            .initialAccumulatorValue(1e-6)
+                            .build()))
+                    .isLessThan(0.5);
+            assertThat(warnings).isEmpty();
+            errorOnAProduct(MxFtrl.builder().learningRate(0.1).name("erasing").build());
+            assertThat(warnings).singleElement().asString().contains("erased", "1e-6");
+        } finally {
+            log.setFilter(null);
+        }
+    }
+
+    /** As a share of the labels' variance, which no network without its hidden layer can lower much. */
+    private static double errorOnAProduct(MxFtrl ftrl) {
+        SameDiff graph = SameDiff.create();
+        SDVariable hidden = graph.nn()
+                .relu(
+                        graph.placeHolder("x", DataType.DOUBLE, -1, 2)
+                                .mmul(graph.var("first", Nets.gaussian(1, 2, 16).muli(0.5))),
+                        0);
+        SDVariable output = hidden.mmul(
+                "output", graph.var("second", Nets.gaussian(2, 16, 1).muli(0.1)));
+        graph.math()
+                .square(output.sub(graph.placeHolder("y", DataType.DOUBLE, -1, 1)))
+                .mean()
+                .markAsLoss();
+        graph.setTrainingConfig(TrainingConfig.builder()
+                .updater(ftrl)
+                .dataSetFeatureMapping("x")
+                .dataSetLabelMapping("y")
+                .build());
+        INDArray x = Nets.gaussian(3, 64, 2);
+        INDArray y = x.prod(true, 1);
+        MxUpdaters.install(graph).fit(new SingletonDataSetIterator(new DataSet(x, y)), 40);
+        return graph.outputSingle(Map.of("x", x), "output").squaredDistance(y)
+                / 64
+                / y.varNumber().doubleValue();
     }
 
     @Test
