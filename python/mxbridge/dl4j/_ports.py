@@ -12,8 +12,6 @@ from mxbridge.dl4j._columns import Column, Lists, Masked, is_lists
 Arrays = tuple[NDArray[Any], NDArray[Any] | None]
 """A batch of one port as DL4J takes it, with its mask."""
 
-_HASHED = ("keys", "sequence", "bag")
-
 
 @dataclass(frozen=True)
 class Port:
@@ -31,6 +29,10 @@ class Port:
     @property
     def is_input(self) -> bool:
         return self.role not in ("labels", "classes")
+
+    @property
+    def is_hashed(self) -> bool:
+        return self.role in ("keys", "sequence", "bag")
 
     @property
     def _what(self) -> str:
@@ -63,7 +65,7 @@ class Port:
 
     def _checked_array(self, data: object) -> NDArray[Any]:
         what = self._what
-        array = as_keys(data, what) if self.role in _HASHED else as_numpy(data, what)
+        array = as_keys(data, what) if self.is_hashed else as_numpy(data, what)
         if array.dtype == np.bool_:
             array = array.view(np.uint8)
         if array.dtype.kind not in "fiu":
@@ -94,7 +96,7 @@ class Port:
             return one_hot
         if self.role == "indices" and batch.dtype != self.dtype:  # a narrower float would merge large ones
             batch = batch.astype(np.int64, copy=False)
-        exact = self.role in (*_HASHED, "indices") and batch.dtype.kind in "iu"
+        exact = (self.is_hashed or self.role == "indices") and batch.dtype.kind in "iu"
         array = as_keys(batch, self.name) if exact else as_floats(batch, self.name, self.dtype)
         return array.reshape(-1, 1) if array.ndim == 1 else array
 

@@ -94,6 +94,10 @@ public final class NetworkHandle implements AutoCloseable {
         return network.model().conf().getSeed();
     }
 
+    public boolean hasLiveRate() {
+        return network.hasLiveRate();
+    }
+
     public int iteration() {
         return network.iteration();
     }

@@ -3,6 +3,7 @@ package io.mxbridge.dl4j;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import org.deeplearning4j.earlystopping.EarlyStoppingModelSaver;
 import org.deeplearning4j.nn.api.Model;
@@ -52,6 +53,13 @@ public final class MxModelSaver<T extends Model> implements EarlyStoppingModelSa
 
     @Override
     public T getBestModel() throws IOException {
+        if (!Files.exists(best())) {
+            throw new NoSuchFileException(
+                    best().toString(),
+                    null,
+                    "no epoch has ended. If an error ended the first, DL4J's"
+                            + " trainer only logs it: call fit on the network itself to see it");
+        }
         return MxNetworks.load(best(), kind);
     }
 

@@ -3,6 +3,7 @@ package io.mxbridge.spark.training;
 import io.mxbridge.coding.GradientCode;
 import io.mxbridge.coding.runner.RoundPolicy;
 import io.mxbridge.coding.runner.Workers;
+import io.mxbridge.internal.Internal;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.spark.SparkWorkers;
 import io.mxbridge.spark.internal.cluster.Cluster;
@@ -17,12 +18,14 @@ import io.mxbridge.spark.training.internal.model.FmLearner;
 import io.mxbridge.spark.training.internal.model.Learner;
 import io.mxbridge.spark.training.internal.model.NetworkExample;
 import io.mxbridge.spark.training.internal.model.NetworkLearner;
+import io.mxbridge.spark.training.internal.model.NetworkRows;
 import java.util.List;
 import java.util.function.Supplier;
 import org.apache.spark.api.java.JavaPairRDD;
 import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.deeplearning4j.nn.api.Model;
 import org.deeplearning4j.nn.graph.ComputationGraph;
 import org.deeplearning4j.nn.multilayer.MultiLayerNetwork;
 import org.nd4j.linalg.dataset.api.DataSet;
@@ -63,6 +66,17 @@ public final class SparkTraining {
                 new NetworkLearner<>(graph),
                 data.flatMap(set -> NetworkExample.split(set).iterator()),
                 plan);
+    }
+
+    /**
+     * Starts to train either kind on a data frame that PySpark has prepared.
+     *
+     * @param columns how many belong to each input, and then to each output
+     */
+    @Internal
+    public static Training<Model> startOnRows(Model network, Dataset<Row> data, int[] columns, TrainingPlan plan) {
+        NetworkLearner<Model> learner = new NetworkLearner<>(network);
+        return start(learner, data.javaRDD().map(new NetworkRows(network, columns)::read), plan);
     }
 
     /**

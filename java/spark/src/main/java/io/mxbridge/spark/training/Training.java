@@ -132,7 +132,7 @@ public final class Training<M> implements AutoCloseable {
                 round.waited(),
                 applied.residual(),
                 round.relaunches(),
-                learner.format().sparse() ? answered.keys().length : 0);
+                learner.format().sparse() ? learner.keySpace().size(answered.keys()) : 0);
     }
 
     /** Takes all remaining steps, and closes. */

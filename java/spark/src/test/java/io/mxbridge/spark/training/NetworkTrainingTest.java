@@ -12,7 +12,6 @@ import io.mxbridge.coding.GradientCode;
 import io.mxbridge.coding.GradientCodes;
 import io.mxbridge.coding.Weights;
 import io.mxbridge.coding.runner.Delays;
-import io.mxbridge.dl4j.HashEmbeddingLayer;
 import io.mxbridge.dl4j.MxUpdaters;
 import io.mxbridge.optim.MxAdagrad;
 import io.mxbridge.optim.MxLazyAdam;
@@ -248,12 +247,6 @@ class NetworkTrainingTest {
         truncated.getLayerWiseConfigurations().setBackpropType(BackpropType.TruncatedBPTT);
 
         assertRefused(truncated, "truncated backpropagation");
-        assertRefused(
-                Networks.stack(
-                        settings(new MxSgd(0.1)),
-                        new HashEmbeddingLayer.Builder().nIn(1).nOut(3).build(),
-                        Networks.output(3)),
-                "its table is not among the parameters");
         assertRefused(
                 Networks.stack(
                         settings(new MxSgd(0.1)),

@@ -7,6 +7,7 @@ import io.mxbridge.dl4j.internal.embedding.HashLayers;
 import io.mxbridge.dl4j.internal.network.Endpoint;
 import io.mxbridge.dl4j.internal.network.LayerWrappers;
 import io.mxbridge.dl4j.internal.network.NetworkAdapter;
+import java.io.Serializable;
 import java.util.List;
 import java.util.stream.Stream;
 import org.deeplearning4j.nn.conf.RNNFormat;
@@ -40,7 +41,8 @@ import org.nd4j.linalg.lossfunctions.impl.LossSparseMCXENT;
  * @param channelsLast whether an output's time steps come before its values
  */
 public record NetworkPort(
-        String name, String role, long bound, boolean overwritten, String target, boolean channelsLast) {
+        String name, String role, long bound, boolean overwritten, String target, boolean channelsLast)
+        implements Serializable {
     /** Any other layer may write to its input, as PReLU does, or pass it on to one that does. */
     private static final List<Class<? extends Layer>> ONLY_READING = List.of(
             BaseOutputLayer.class,

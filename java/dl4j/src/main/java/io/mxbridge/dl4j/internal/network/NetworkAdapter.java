@@ -31,6 +31,7 @@ import org.nd4j.linalg.dataset.DataSet;
 import org.nd4j.linalg.dataset.MultiDataSet;
 import org.nd4j.linalg.learning.config.IUpdater;
 import org.nd4j.linalg.schedule.ISchedule;
+import org.nd4j.shade.guava.primitives.Ints;
 
 /**
  * One type for DL4J's two kinds of network, which do the same things under different names.
@@ -138,6 +139,11 @@ public final class NetworkAdapter {
     /** What {@code init()} made of the layers. */
     public org.deeplearning4j.nn.api.Layer[] liveLayers() {
         return graph != null ? graph.getLayers() : stack.getLayers();
+    }
+
+    /** When a forward pass runs a layer. */
+    public int turnOf(org.deeplearning4j.nn.api.Layer layer) {
+        return graph != null ? Ints.indexOf(graph.topologicalSortOrder(), layer.getIndex()) : layer.getIndex();
     }
 
     List<TrainingListener> listeners() {
@@ -301,6 +307,13 @@ public final class NetworkAdapter {
     public void shareLiveRates() {
         Map<LiveRate, LiveRate> shared = new HashMap<>();
         optimizers().forEach(optimizer -> optimizer.shareLiveRate(shared));
+    }
+
+    /** Whether a rate is asked for at each step, from code that no file can hold. */
+    public boolean hasLiveRate() {
+        Map<LiveRate, LiveRate> found = new HashMap<>();
+        optimizers().forEach(optimizer -> optimizer.clone().shareLiveRate(found));
+        return !found.isEmpty();
     }
 
     public void startEpoch() {

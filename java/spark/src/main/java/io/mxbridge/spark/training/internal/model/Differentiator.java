@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * The workers' half of a model: pure functions, safe on any number of threads.
  *
- * <p>Parameters are rows of equal width under keys. A network is a single row.
+ * <p>Parameters are rows of equal width under keys, as the learner's {@link KeySpace} has them.
  *
  * @param <E> an example
  * @param <P> the rows of one step's keys

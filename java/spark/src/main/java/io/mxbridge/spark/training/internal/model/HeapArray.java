@@ -26,6 +26,25 @@ record HeapArray(DataType type, long[] shape, byte[] bytes) implements Serializa
         return new HeapArray(array.dataType(), array.shape().clone(), bytes);
     }
 
+    /** One example's numbers, as INT64, FLOAT or DOUBLE. */
+    static HeapArray row(DataType type, List<? extends Number> values) {
+        ByteBuffer bytes = ByteBuffer.allocate(values.size() * type.width()).order(ByteOrder.nativeOrder());
+        for (Number value : values) {
+            switch (type) {
+                case FLOAT -> bytes.putFloat(value.floatValue());
+                case DOUBLE -> bytes.putDouble(value.doubleValue());
+                default -> bytes.putLong(value.longValue());
+            }
+        }
+        return new HeapArray(type, new long[] {1, values.size()}, bytes.array());
+    }
+
+    /** A single row, with zeros after it up to this length. */
+    HeapArray padded(long length) {
+        return new HeapArray(
+                type, new long[] {1, length}, Arrays.copyOf(bytes, Math.toIntExact(length * type.width())));
+    }
+
     /** Joins arrays of one type and shape along their first axis. */
     static INDArray stack(List<HeapArray> arrays) {
         HeapArray first = arrays.get(0);

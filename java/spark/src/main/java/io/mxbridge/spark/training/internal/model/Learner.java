@@ -26,6 +26,10 @@ public interface Learner<M, E, P> {
 
     RowFormat format();
 
+    default KeySpace keySpace() {
+        return KeySpace.PLAIN;
+    }
+
     /** How many steps the model has taken in its life. */
     long steps();
 

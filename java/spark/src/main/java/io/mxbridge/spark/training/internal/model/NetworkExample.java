@@ -1,5 +1,6 @@
 package io.mxbridge.spark.training.internal.model;
 
+import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -32,7 +33,8 @@ public record NetworkExample(int inputs, HeapArray[] arrays) implements Serializ
     }
 
     /** One batch. Sequences of different lengths are padded and masked, as DL4J does it. */
-    static MultiDataSet merge(List<NetworkExample> examples) {
+    static MultiDataSet merge(List<NetworkExample> given) {
+        List<NetworkExample> examples = withListsPadded(given);
         NetworkExample first = examples.get(0);
         if (!examples.stream().allMatch(first::stacksWith)) {
             return MultiDataSet.merge(
@@ -47,11 +49,8 @@ public record NetworkExample(int inputs, HeapArray[] arrays) implements Serializ
                                 .map(example -> example.arrays[slot])
                                 .toList()));
         int masks = stacked.length / 2;
-        return new MultiDataSet(
-                Arrays.copyOfRange(stacked, 0, first.inputs),
-                Arrays.copyOfRange(stacked, first.inputs, masks),
-                unlessAllNull(Arrays.copyOfRange(stacked, masks, masks + first.inputs)),
-                unlessAllNull(Arrays.copyOfRange(stacked, masks + first.inputs, stacked.length)));
+        return NetworkAdapter.batchOf(
+                first.inputs, Arrays.copyOf(stacked, masks), Arrays.copyOfRange(stacked, masks, stacked.length));
     }
 
     int contentHash() {
@@ -92,7 +91,32 @@ public record NetworkExample(int inputs, HeapArray[] arrays) implements Serializ
                                 : arrays[slot].stacksWith(other.arrays[slot]));
     }
 
-    private static INDArray[] unlessAllNull(INDArray[] masks) {
-        return Arrays.stream(masks).allMatch(Objects::isNull) ? null : masks;
+    /** DL4J pads only arrays of rank 3, while a list of ids is a row under a mask of its own shape. */
+    private static List<NetworkExample> withListsPadded(List<NetworkExample> examples) {
+        List<NetworkExample> padded = examples.stream()
+                .map(example -> new NetworkExample(example.inputs, example.arrays.clone()))
+                .toList();
+        for (int input = 0; input < examples.get(0).inputs; input++) {
+            int ids = input;
+            int mask = examples.get(0).arrays.length / 2 + input;
+            if (examples.stream().allMatch(example -> example.isList(ids, mask))) {
+                long longest = examples.stream()
+                        .mapToLong(example -> example.arrays[ids].shape()[1])
+                        .max()
+                        .orElseThrow();
+                for (NetworkExample example : padded) {
+                    example.arrays[ids] = example.arrays[ids].padded(longest);
+                    example.arrays[mask] = example.arrays[mask].padded(longest);
+                }
+            }
+        }
+        return padded;
+    }
+
+    private boolean isList(int ids, int mask) {
+        return arrays[mask] != null
+                && arrays[ids].type().isIntType()
+                && arrays[ids].shape().length == 2
+                && Arrays.equals(arrays[ids].shape(), arrays[mask].shape());
     }
 }

@@ -1,6 +1,7 @@
 package io.mxbridge.spark.training.internal.model;
 
 import io.mxbridge.dl4j.MxNetworks;
+import io.mxbridge.dl4j.internal.embedding.SplitLayer;
 import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import io.mxbridge.table.DivergenceException;
 import io.mxbridge.table.InvalidFileException;
@@ -22,12 +23,18 @@ import org.nd4j.linalg.factory.Nd4j;
 public final class NetworkLearner<M extends Model> implements Learner<M, NetworkExample, NetworkDifferentiator.State> {
     private final NetworkAdapter network;
     private final M model;
+    private final List<SplitLayer> layers;
+    private final NetworkKeys space;
+    /** The keys that the tables have counted for the step to come, which may be asked for again. */
+    private long[] counted;
 
     public NetworkLearner(M model) {
         model.init();
         this.model = model;
         network = NetworkAdapter.of(model);
         UnsupportedNetworks.refuse(network);
+        layers = SplitLayer.in(network);
+        space = NetworkKeys.of(model.numParams(), layers);
     }
 
     @Override
@@ -37,13 +44,17 @@ public final class NetworkLearner<M extends Model> implements Learner<M, Network
 
     @Override
     public NetworkDifferentiator differentiator() {
-        return new NetworkDifferentiator(network.toJson());
+        return new NetworkDifferentiator(network.toJson(), space);
     }
 
     @Override
     public RowFormat format() {
-        return new RowFormat(
-                Math.toIntExact(model.numParams()), false, model.params().dataType() == DataType.DOUBLE);
+        return new RowFormat(space.width(), !layers.isEmpty(), model.params().dataType() == DataType.DOUBLE);
+    }
+
+    @Override
+    public KeySpace keySpace() {
+        return space;
     }
 
     @Override
@@ -53,7 +64,15 @@ public final class NetworkLearner<M extends Model> implements Learner<M, Network
 
     @Override
     public NetworkDifferentiator.State read(long[] keys) {
-        return new NetworkDifferentiator.State(HeapArray.of(model.params()), network.iteration(), network.epoch());
+        boolean again = Arrays.equals(keys, counted);
+        NetworkDifferentiator.State state = state(keys, !again);
+        counted = keys;
+        return state;
+    }
+
+    @Override
+    public NetworkDifferentiator.State peek(long[] keys) {
+        return state(keys, false);
     }
 
     @Override
@@ -65,7 +84,9 @@ public final class NetworkLearner<M extends Model> implements Learner<M, Network
         network.setScore(meanLoss + network.penalty());
         BaseMultiLayerUpdater<?> updater = network.updater();
         INDArray view = model.getGradientsViewArray();
-        view.assign(Nd4j.createFromArray(gradients).castTo(view.dataType()).reshape(view.shape()));
+        view.assign(Nd4j.createFromArray(Arrays.copyOf(gradients, space.parameters()))
+                .castTo(view.dataType())
+                .reshape(view.shape()));
 
         // Clipping finds each variable's gradient by its name.
         Gradient gradient = new DefaultGradient(view);
@@ -78,6 +99,8 @@ public final class NetworkLearner<M extends Model> implements Learner<M, Network
                 .getStepFunction()
                 .step(model.params(), view.reshape(model.params().shape()));
 
+        addRowGradients(keys, gradients, examples);
+        counted = null;
         network.endStep();
     }
 
@@ -98,18 +121,37 @@ public final class NetworkLearner<M extends Model> implements Learner<M, Network
 
     @Override
     public void restore(Path file, Consumer<String> checkProgress) throws IOException {
-        NetworkAdapter saved = NetworkAdapter.of(readCheckpoint(file, checkProgress));
-        if (saved.isGraph() != network.isGraph() || !layout(saved).equals(layout(network))) {
+        if (!MxNetworks.restore(model, readCheckpoint(file, checkProgress))) {
             throw new IllegalArgumentException(
                     file + " is the checkpoint of a network with other layers or updaters: choose another path");
         }
-        model.params().assign(saved.model().params());
-        INDArray slots = network.updater().getStateViewArray();
-        if (slots != null) {
-            slots.assign(saved.updater().getStateViewArray().reshape(slots.shape()));
+    }
+
+    /** Layer by layer, as in a forward pass: one that shares a table may admit an id that the last read as zeros. */
+    private NetworkDifferentiator.State state(long[] keys, boolean count) {
+        float[][] rows = new float[layers.size()][];
+        for (int layer = 0; layer < rows.length; layer++) {
+            if (count) {
+                layers.get(layer).count(space.occurrences(keys, layer));
+            }
+            rows[layer] = layers.get(layer).read(space.ids(keys, layer));
         }
-        network.setIteration(saved.iteration());
-        network.setEpoch(saved.epoch());
+        return new NetworkDifferentiator.State(
+                HeapArray.of(model.params()), rows, network.iteration(), network.epoch());
+    }
+
+    private void addRowGradients(long[] keys, double[] gradients, int examples) {
+        int first = space.denseRows();
+        for (int layer = 0; layer < layers.size(); layer++) {
+            long[] ids = space.ids(keys, layer);
+            int dim = layers.get(layer).dim();
+            float[] sums = new float[ids.length * dim];
+            for (int at = 0; at < sums.length; at++) {
+                sums[at] = (float) gradients[(first + at / dim) * space.width() + at % dim];
+            }
+            layers.get(layer).addGradients(ids, sums, examples, network.iteration(), network.epoch());
+            first += ids.length;
+        }
     }
 
     private static Model readCheckpoint(Path file, Consumer<String> checkProgress) throws IOException {
@@ -118,15 +160,5 @@ public final class NetworkLearner<M extends Model> implements Learner<M, Network
         } catch (InvalidFileException e) {
             throw new IllegalArgumentException(e.getMessage() + ": choose another path for the checkpoint", e);
         }
-    }
-
-    /** Where each variable and its slots lie. A changed learning rate leaves this the same, and may be resumed with. */
-    private static List<String> layout(NetworkAdapter network) {
-        return network.updater().getUpdaterBlocks().stream()
-                .map(block -> block.getGradientUpdater().getConfig().getClass().getName()
-                        + block.getLayersAndVariablesInBlock().stream()
-                                .map(variable -> variable.getParamName() + "@" + variable.getParamOffsetEnd())
-                                .toList())
-                .toList();
     }
 }

@@ -1,6 +1,5 @@
 package io.mxbridge.spark.training.internal.model;
 
-import io.mxbridge.dl4j.HashEmbeddingLayer;
 import io.mxbridge.dl4j.internal.network.LayerWrappers;
 import io.mxbridge.dl4j.internal.network.NetworkAdapter;
 import org.deeplearning4j.nn.api.OptimizationAlgorithm;
@@ -30,10 +29,9 @@ final class UnsupportedNetworks {
                 throw new IllegalArgumentException(conf.getOptimizationAlgo()
                         + " cannot be coded, as its line search needs the data: leave optimizationAlgo at its default");
             }
-            // A frozen layer runs as in inference, but its table would still be missing on the workers.
-            LayerWrappers.unwrapped(conf.getLayer())
-                    .filter(layer -> !(conf.getLayer() instanceof FrozenLayer) || layer instanceof HashEmbeddingLayer)
-                    .forEach(UnsupportedNetworks::refuse);
+            if (!(conf.getLayer() instanceof FrozenLayer)) { // which runs as in inference
+                LayerWrappers.unwrapped(conf.getLayer()).forEach(UnsupportedNetworks::refuse);
+            }
         }
     }
 
@@ -44,10 +42,6 @@ final class UnsupportedNetworks {
         }
         if (layer instanceof CenterLossOutputLayer || layer instanceof OCNNOutputLayer) {
             throw refusal(layer, "it updates from statistics of the whole batch: use an OutputLayer");
-        }
-        if (layer instanceof HashEmbeddingLayer) {
-            throw refusal(
-                    layer, "its table is not among the parameters: use an EmbeddingLayer, or a factorization machine");
         }
         if (LayerWrappers.lossOf(layer) instanceof LossFMeasure) {
             throw refusal(layer, "the F-measure is not a sum over examples: use another loss");

@@ -47,7 +47,7 @@ public final class CodedSteps<E, P> {
         this.totalSteps = totalSteps;
         this.single = !learner.format().float64()
                 && IntStream.range(0, code.workers()).mapToObj(code::row).allMatch(CodedSteps::isPlainSum);
-        this.forecast = new KeyForecast(code.parts(), learner.format().sparse());
+        this.forecast = new KeyForecast(code.parts(), learner.format().sparse(), learner.keySpace());
     }
 
     /** Learns the keys of the first steps. */
@@ -83,6 +83,7 @@ public final class CodedSteps<E, P> {
                 step,
                 keys,
                 rows.apply(keys),
+                learner.keySpace().rows(keys),
                 learner.format().width(),
                 active,
                 single,
@@ -129,17 +130,14 @@ public final class CodedSteps<E, P> {
         long[] keys = answered.keys();
         int width = learner.format().width();
         Map<Integer, StepTask.Answer> answers = answered.round().answers();
-        double[] sums = new double[keys.length * width];
+        double[] sums = new double[learner.keySpace().rows(keys) * width];
         for (int i = 0; i < decoding.size(); i++) {
             answers.get(decoding.index(i)).gradient().addTo(sums, width, decoding.real(i), decoding.imaginary(i));
         }
         if (touched.length == keys.length) {
             return sums;
         }
-        int[] positions = Arrays.stream(touched)
-                .mapToInt(key -> Arrays.binarySearch(keys, key))
-                .toArray();
-        return Vectors.gather(sums, positions, width);
+        return Vectors.gather(sums, learner.keySpace().positions(keys, touched), width);
     }
 
     private static <E, P> Task<DataShard<E, P>, List<KeyForecast.Entry>> forecastTask(

@@ -3,6 +3,7 @@ package io.mxbridge.spark.training.internal.step;
 import io.mxbridge.spark.training.internal.data.Batches;
 import io.mxbridge.spark.training.internal.data.Part;
 import io.mxbridge.spark.training.internal.model.Differentiator;
+import io.mxbridge.spark.training.internal.model.KeySpace;
 import io.mxbridge.spark.training.internal.model.SortedKeys;
 import java.io.Serializable;
 import java.util.Arrays;
@@ -30,10 +31,12 @@ final class KeyForecast {
     private final Map<Long, long[][]> keysByStep = new HashMap<>();
     private final long[] firstUnknown;
     private final boolean sparse;
+    private final KeySpace space;
 
-    KeyForecast(int parts, boolean sparse) {
+    KeyForecast(int parts, boolean sparse, KeySpace space) {
         this.firstUnknown = new long[parts];
         this.sparse = sparse;
+        this.space = space;
     }
 
     record Entry(long step, int part, long[] keys) implements Serializable {}
@@ -76,14 +79,7 @@ final class KeyForecast {
         if (!sparse) {
             return new long[] {0};
         }
-        long[] keys = SortedKeys.sort(listed(step, parts));
-        int distinct = 0;
-        for (long key : keys) {
-            if (distinct == 0 || key != keys[distinct - 1]) {
-                keys[distinct++] = key;
-            }
-        }
-        return Arrays.copyOf(keys, distinct);
+        return space.union(listed(step, parts));
     }
 
     /** How often the known parts listed each of a step's {@link #keys}. */

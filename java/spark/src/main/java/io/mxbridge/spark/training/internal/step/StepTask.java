@@ -18,6 +18,7 @@ import java.util.Map;
  * One step on a worker: the gradients of its parts, combined by its row of the code.
  *
  * @param keys the keys that the step touches, in ascending order
+ * @param rows how many their gradient has
  * @param active the parts whose keys those include. Any other sits the step out
  * @param single whether the coded gradient may be float32
  * @param fingerprints those of the parts, when training began
@@ -27,6 +28,7 @@ record StepTask<E, P>(
         long step,
         long[] keys,
         P parameters,
+        int rows,
         int width,
         BitSet active,
         boolean single,
@@ -42,7 +44,7 @@ record StepTask<E, P>(
     public Answer run(Worker<DataShard<E, P>> worker) {
         DataShard<E, P> shard = worker.data();
         Weights row = shard.row();
-        CodedGradient.Builder gradient = new CodedGradient.Builder(keys.length, width, row.isComplex());
+        CodedGradient.Builder gradient = new CodedGradient.Builder(rows, width, row.isComplex());
         Map<Integer, Double> losses = new HashMap<>();
         List<KeyForecast.Entry> forecast = new ArrayList<>();
         for (int entry = 0; entry < row.size(); entry++) {
