@@ -3,7 +3,8 @@
     python benchmarks/dl4j_embedding.py
 
 All networks hold a row for every id before the clock starts, feed the same output layer, and take turns on the same
-batches through ``Network.fit``.
+batches through ``Network.fit``. The last has that output layer alone, on rows that are ready: no embedding can
+be faster.
 """
 
 from __future__ import annotations
@@ -20,11 +21,12 @@ from mxbridge import dl4j
 from mxbridge.optimizers import lazy_adam
 
 BASELINE = "EmbeddingLayer, Adam"
+FLOOR = "No embedding, LazyAdam"
 
 
 def network(embedding: Any, updater: Any, dim: int) -> dl4j.Network:
     output = dl4j.OutputLayer.Builder(dl4j.LossFunctions.LossFunction.XENT).activation(dl4j.Activation.SIGMOID)
-    layers = [embedding.nOut(dim).build(), output.nIn(dim).nOut(1).build()]
+    layers = [*([embedding.nOut(dim).build()] if embedding else []), output.nIn(dim).nOut(1).build()]
     return dl4j.Network(dl4j.NeuralNetConfiguration.Builder().seed(0).updater(updater).list(*layers).build())
 
 
@@ -50,14 +52,17 @@ def main() -> None:
         BASELINE: network(dl4j.EmbeddingLayer.Builder().nIn(ids), dl4j.Adam(0.001), dim),
         "EmbeddingLayer, LazyAdam": network(dl4j.EmbeddingLayer.Builder().nIn(ids), ours, dim),
         "HashEmbeddingLayer, LazyAdam": hashed,
+        FLOOR: network(None, ours, dim),
     }
+    rows = random.normal(0, 0.01, (arguments.batch, dim)).astype("f4")
 
     times: dict[str, list[float]] = {name: [] for name in networks}
     for _ in range(1 + arguments.rounds):
         data = batches(5)
         for name, net in networks.items():
+            given = [(rows, labels) for _, labels in data] if name == FLOOR else data
             start = time.perf_counter()
-            net.fit(data, progress=False)
+            net.fit(given, progress=False)
             times[name].append((time.perf_counter() - start) / len(data) * 1e3)
 
     print(f"{ids:,} ids x {dim}, batches of {arguments.batch:,}; {mx.info()}")
