@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
 
-.PHONY: demo demo-torch test test-install test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
+.PHONY: demo demo-torch test test-install test-long test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
 .PHONY: bench-spark-ml soak-spark-ml test-large-spark-ml
 
 demo: $(VENV)/.has-examples jars
@@ -28,6 +28,9 @@ test: $(VENV)/.has-test jars
 
 test-install: $(VENV)/.has-test dist
 	$(BIN)/python -m pytest -q -m install tests/release
+
+test-long: $(VENV)/.has-test jars
+	$(BIN)/python -m pytest -q -m long
 
 # The jars are still compiled against Spark 3.5, so this tries the ones that ship.
 test-spark4:

@@ -40,6 +40,7 @@ def test_a_bag_is_the_mean_of_its_rows_and_an_empty_one_is_zeros():
     net.fit((LISTS, LABELS))
     means = np.array([*(net.tables["ids"].lookup(row).mean(axis=0) for row in LISTS), np.zeros(3)])
     np.testing.assert_allclose(net.predict([*LISTS, []])[:, 0], means @ net.params[:3] + net.params[3], atol=1e-6)
+    np.testing.assert_array_equal(net.predict([np.array(LISTS[0])]), net.predict(LISTS[:1]))
     np.testing.assert_array_equal(net.predict([[]])[0], net.params[3:])
 
 

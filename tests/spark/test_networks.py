@@ -76,4 +76,4 @@ def test_columns_that_do_not_fit_are_refused_and_leave_the_network(frame, column
 
 def test_a_rate_that_is_a_function_is_refused(frame):
     with pytest.raises(ValueError, match="cannot go to Spark"):
-        mxbridge.spark.fit_network(linear(gradient_descent.create_hash_optimizer(lambda: 0.1)), frame)
+        mxbridge.spark.fit_network(linear(gradient_descent.create_hash_optimizer(lambda step: 0.1)), frame)

@@ -94,11 +94,17 @@ def _columns(data: Any, ports: Sequence[Port]) -> list[Any]:
             raise ValueError(f"data must have the keys {names}, but lacks {missing}")
         return [data[name] for name in names]
     if isinstance(data, list | tuple):
-        if len(ports) == 1 and not (data and _is_array(data[0]) and len(data) == 1):
+        if len(ports) == 1 and not (len(data) == 1 and _is_column(data[0], ports)):
             return [data]
         flat = [array for item in data for array in (item if _is_group(item) else [item])]
         return list(data) if len(flat) > len(data) == len(ports) and _takes_lists(ports) else flat
     return _table_columns(data, ports) if _is_table(data) else [data]
+
+
+def _is_column(item: Any, ports: Sequence[Port]) -> bool:
+    """Whether this is an array of examples, and not the ids of a single one."""
+    one_list = isinstance(item, np.ndarray) and item.ndim == 1 and item.dtype != object and _takes_lists(ports)
+    return _is_array(item) and not one_list
 
 
 def _takes_lists(ports: Sequence[Port]) -> bool:
