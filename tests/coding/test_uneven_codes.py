@@ -44,6 +44,13 @@ def test_a_worker_too_slow_to_get_a_part_is_not_waited_for(scheme, s):
     np.testing.assert_allclose(code.decode([0, 2, 3][s:]) @ code.matrix, 1, atol=1e-10)
 
 
+def test_many_copies_over_many_unequal_workers_decode_accurately():
+    random = np.random.default_rng(1)
+    code = gradient_code("cyclic", 64, 47, speeds=random.lognormal(0, 1, 192)[128:])
+    for _ in range(60):
+        assert np.abs(code.decode(random.permutation(64)[47:]) @ code.matrix - 1).max() < 1e-9
+
+
 def test_an_uneven_code_is_rebuilt_from_its_pickle_and_its_repr():
     code = gradient_code("hierarchical", 9, 1, speeds=np.array(SPEEDS), edges=3, edge_stragglers=1, seed=5)
     np.testing.assert_array_equal(pickle.loads(pickle.dumps(code)).matrix, code.matrix)

@@ -30,6 +30,12 @@ def test_an_optimizer_that_came_with_version_2_keeps_its_settings(name, settings
     assert pickle.loads((STORED / "pickles-v2" / f"{name}.pickle").read_bytes()) == optimizer(name, **settings)
 
 
+def test_a_plan_keeps_its_figures_and_its_code_with_loads_by_speed():
+    plan = pickle.loads((STORED / "pickles-v2" / "plan.pickle").read_bytes())
+    assert (plan.seconds, plan.cost, plan.policy.relaunch_after) == (pytest.approx(4), pytest.approx(36), None)
+    assert np.count_nonzero(plan.code.matrix, axis=1).tolist() == [4, 4, 8, 8, 8, 8, 8, 16, 16]
+
+
 @pytest.mark.parametrize("name", RECORDED["codes"])
 def test_a_gradient_code_has_the_same_matrix(name):
     code = unpickled(name)

@@ -8,6 +8,7 @@ import org.apache.commons.math3.linear.Array2DRowRealMatrix;
 import org.apache.commons.math3.linear.ArrayRealVector;
 import org.apache.commons.math3.linear.DecompositionSolver;
 import org.apache.commons.math3.linear.RealMatrix;
+import org.apache.commons.math3.linear.RealVector;
 import org.apache.commons.math3.linear.SingularValueDecomposition;
 
 /** A code that stores its rows, and the arithmetic that several decoders share. */
@@ -64,7 +65,10 @@ abstract class MatrixCode implements GradientCode {
         }
         ArrayRealVector ones = new ArrayRealVector(parts, 1.0);
         DecompositionSolver solver = new SingularValueDecomposition(transposed).getSolver();
-        return Weights.of(arrived, solver.solve(ones).toArray());
+        RealVector rough = solver.solve(ones);
+        // Solving once more for what is left gains a digit or two where the rows are nearly dependent.
+        RealVector refined = rough.add(solver.solve(ones.subtract(transposed.operate(rough))));
+        return Weights.of(arrived, refined.toArray());
     }
 
     /** Whether a decoding is exact in floating point too. If not, one more worker usually makes it so. */

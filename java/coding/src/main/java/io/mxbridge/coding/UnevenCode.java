@@ -1,9 +1,11 @@
 package io.mxbridge.coding;
 
 import java.util.Arrays;
+import java.util.Comparator;
 import java.util.Optional;
 import java.util.Random;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.commons.math3.linear.ArrayRealVector;
 import org.apache.commons.math3.linear.MatrixUtils;
 import org.apache.commons.math3.linear.QRDecomposition;
@@ -18,6 +20,8 @@ import org.apache.commons.math3.linear.RealMatrix;
 final class UnevenCode extends MatrixCode {
     private static final long serialVersionUID = 1L;
 
+    private static final int DRAWS = 6;
+
     private final int quorum;
 
     private UnevenCode(Weights[] rows, int parts, int stragglers) {
@@ -26,15 +30,14 @@ final class UnevenCode extends MatrixCode {
         quorum = (int) Math.max(loaded - stragglers, 1);
     }
 
-    /** Draws again in the rare case that C is too near to singular. */
+    /** A few holders' columns of C can be nearly dependent, and weigh a part hugely. So this takes the best of some draws. */
     static UnevenCode draw(int[] loads, int parts, int stragglers, Random random) {
         while (true) {
-            double[][] c = new double[stragglers + 1][loads.length];
-            Arrays.fill(c[0], 1); // with no stragglers, workers then send plain sums
-            for (int row = 1; row <= stragglers; row++) {
-                Arrays.setAll(c[row], worker -> random.nextGaussian());
-            }
-            UnevenCode code = new UnevenCode(rows(loads, parts, MatrixUtils.createRealMatrix(c)), parts, stragglers);
+            Weights[] rows = Stream.generate(() -> rows(loads, parts, randomC(stragglers, loads.length, random)))
+                    .limit(DRAWS)
+                    .min(Comparator.comparingDouble(UnevenCode::largestWeight))
+                    .orElseThrow();
+            UnevenCode code = new UnevenCode(rows, parts, stragglers);
             if (parts == 0 || code.decodesFromAll()) {
                 return code;
             }
@@ -50,6 +53,22 @@ final class UnevenCode extends MatrixCode {
                 : Optional.of(leastSquares(loaded)).filter(this::isAccurate);
     }
 
+    private static RealMatrix randomC(int stragglers, int workers, Random random) {
+        double[][] c = new double[stragglers + 1][workers];
+        Arrays.fill(c[0], 1); // with no stragglers, workers then send plain sums
+        for (int row = 1; row <= stragglers; row++) {
+            Arrays.setAll(c[row], worker -> random.nextGaussian());
+        }
+        return MatrixUtils.createRealMatrix(c);
+    }
+
+    private static double largestWeight(Weights[] rows) {
+        return Arrays.stream(rows)
+                .flatMapToDouble(row -> IntStream.range(0, row.size()).mapToDouble(row::magnitude))
+                .max()
+                .orElse(0);
+    }
+
     private static Weights[] rows(int[] loads, int parts, RealMatrix c) {
         // Place p of the laid-out loads is a copy of part p % parts.
         int[] holderAt = IntStream.range(0, loads.length)
@@ -57,15 +76,20 @@ final class UnevenCode extends MatrixCode {
                 .toArray();
         int[] laps = IntStream.range(0, c.getRowDimension()).toArray();
         double[] weightAt = new double[holderAt.length];
+        int[] solvedFor = {};
+        double[] weights = {};
         for (int part = 0; part < parts; part++) {
             int first = part;
             int[] holders = Arrays.stream(laps)
                     .map(lap -> holderAt[lap * parts + first])
                     .toArray();
-            double[] weights = new QRDecomposition(c.getSubMatrix(laps, holders))
-                    .getSolver()
-                    .solve(new ArrayRealVector(laps.length, 1.0))
-                    .toArray();
+            if (!Arrays.equals(holders, solvedFor)) { // neighbouring parts mostly have the same
+                solvedFor = holders;
+                weights = new QRDecomposition(c.getSubMatrix(laps, holders))
+                        .getSolver()
+                        .solve(new ArrayRealVector(laps.length, 1.0))
+                        .toArray();
+            }
             for (int lap : laps) {
                 weightAt[lap * parts + part] = weights[lap];
             }
