@@ -14,7 +14,7 @@ from typing import Any, Literal, TypeVar
 from mxbridge._checks import FilePath, integer, wrong_type
 from mxbridge._jvm.classes import PySparkModels
 from mxbridge._models.estimators import FMClassifier, FMRegressor
-from mxbridge._models.model import Model
+from mxbridge._models.model import Model, preparing
 from mxbridge.coding._codes import GradientCode
 from mxbridge.coding._policy import RoundPolicy, java_policy
 from mxbridge.optimizers._optimizer import Optimizer
@@ -101,7 +101,8 @@ def fit(
 
     with driver_classes(data.sparkSession) as find_class, tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
         entry = PySparkModels(find_class)
-        found = survey(entry, estimator, data, label, features, weight)
+        with preparing():
+            found = survey(entry, estimator, data, label, features, weight)
         warn_of_zone(data, [field.name for field in found.fields if not field.numeric])
         workers = count_workers(code, entry.slots(frame))  # after the survey, whose jobs waited for the first executors
         rules = java_policy(policy, workers, find_class)
