@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 from py4j.protocol import Py4JJavaError
+from pyspark.errors import PySparkException
 from pyspark.ml.functions import array_to_vector
 from pyspark.sql import functions as sql
 from sklearn.datasets import load_breast_cancer
@@ -139,5 +140,5 @@ def test_rows_that_cannot_be_scored_get_nulls_or_fail_the_job(spark):
     rows = spark.sql("select explode(array(array(1, 1), array(1, null), array(1, double('nan')), null)) as features")
 
     assert [row.prediction for row in predict_encoded(model, rows).collect()] == [pytest.approx(6), None, None, None]
-    with pytest.raises(Py4JJavaError, match="a row has 3 features, but the model has 2"):
+    with pytest.raises((Py4JJavaError, PySparkException), match="a row has 3 features, but the model has 2"):
         predict_encoded(model, spark.sql("select array(1, 2, 3) as features")).collect()
