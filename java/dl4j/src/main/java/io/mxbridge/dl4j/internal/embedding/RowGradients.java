@@ -8,6 +8,9 @@ import org.nd4j.linalg.api.ndarray.INDArray;
 
 /** Turns DL4J's gradients, which mostly lie column by column, into rows. ND4J's own copy takes many times as long. */
 final class RowGradients {
+    /** Lines that are written together, so that a column is read a cache line at a time. */
+    private static final int TILE = Memory.LINE / Float.BYTES;
+
     private RowGradients() {}
 
     /** Writes an array's values in 'c' order as float32, each divided in the array's own precision. */
@@ -19,23 +22,30 @@ final class RowGradients {
         int last = shape.length - 1;
         long width = values.dataType().width();
         long first = NdArrays.address(values, "the gradient");
-        for (long line = 0; line < values.length() / shape[last]; line++) {
-            long from = first;
-            long rest = line;
-            for (int axis = last - 1; axis >= 0; rest /= shape[axis--]) {
-                from += rest % shape[axis] * strides[axis] * width;
+        long lines = values.length() / shape[last];
+        for (long line = 0; line < lines; line += TILE) {
+            long[] starts = new long[(int) Math.min(TILE, lines - line)];
+            for (int at = 0; at < starts.length; at++) {
+                starts[at] = first;
+                long rest = line + at;
+                for (int axis = last - 1; axis >= 0; rest /= shape[axis--]) {
+                    starts[at] += rest % shape[axis] * strides[axis] * width;
+                }
             }
-            divide(from, strides[last] * width, shape[last], wide, divisor, out + line * shape[last] * Float.BYTES);
+            divide(starts, strides[last] * width, shape[last], wide, divisor, out + line * shape[last] * Float.BYTES);
         }
         Reference.reachabilityFence(values);
     }
 
-    private static void divide(long from, long stride, long count, boolean wide, long divisor, long to) {
-        for (long at = 0; at < count; at++) {
-            long value = from + at * stride;
-            Memory.putFloat(
-                    to + at * Float.BYTES,
-                    wide ? (float) (Memory.getDouble(value) / divisor) : Memory.getFloat(value) / divisor);
+    private static void divide(long[] starts, long stride, long columns, boolean wide, double divisor, long out) {
+        float narrow = (float) divisor;
+        for (long column = 0; column < columns; column++) {
+            long to = out + column * Float.BYTES;
+            for (long start : starts) {
+                long from = start + column * stride;
+                Memory.putFloat(to, wide ? (float) (Memory.getDouble(from) / divisor) : Memory.getFloat(from) / narrow);
+                to += columns * Float.BYTES;
+            }
         }
     }
 }
