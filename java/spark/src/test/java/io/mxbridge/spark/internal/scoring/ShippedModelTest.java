@@ -15,15 +15,20 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.function.Failable;
+import org.apache.commons.lang3.reflect.MethodUtils;
 import org.apache.spark.SparkEnv;
 import org.apache.spark.SparkFiles;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
+import scala.Function1;
 import scala.collection.JavaConverters;
+import scala.collection.Seq;
 
 /** What scoring leaves on the driver and on executor processes. */
 @Timeout(300)
@@ -107,7 +112,11 @@ class ShippedModelTest {
 
     private static long storedBytes() {
         BlockManager blocks = SparkEnv.get().blockManager();
-        long broadcasts = JavaConverters.seqAsJavaList(blocks.getMatchingBlockIds(id -> id.isBroadcast())).stream()
+        Function1<BlockId, Object> isBroadcast = BlockId::isBroadcast;
+        // By name, since it returns another class of Seq in Spark 4.
+        Seq<?> ids = (Seq<?>) Failable.call(() -> MethodUtils.invokeMethod(blocks, "getMatchingBlockIds", isBroadcast));
+        long broadcasts = JavaConverters.seqAsJavaList(ids).stream()
+                .map(BlockId.class::cast)
                 .map(blocks::getStatus)
                 .mapToLong(status -> status.isEmpty()
                         ? 0
