@@ -41,10 +41,14 @@ final class StepLimiter {
     /** Added to a batch's squared slopes, so that a few easy rows cannot pass for a flat loss. */
     private static final double DOUBT = 16;
 
+    /** What is left of the factors' rate once half the fields are curves. Knots are in so many rows that noise is their limit. */
+    private static final double BESIDE_CURVES = 0.3;
+
     private final List<EmbeddingTable> tables;
     private final boolean[] limited;
     private final int fields;
     private final boolean binary;
+    private final double factorPace;
     private final int width;
     /** Sorted. */
     private final long[] numericKeys;
@@ -56,6 +60,10 @@ final class StepLimiter {
         this.tables = tables;
         fields = schema.width();
         binary = schema.label().binary();
+        double curves = schema.fields().stream()
+                .filter(field -> field instanceof Field.Quantity)
+                .count();
+        factorPace = 1 - (1 - BESIDE_CURVES) * Math.min(2 * curves / fields, 1);
         width = 1 + settings.factors();
         List<Field> all = schema.fields();
         numericKeys = IntStream.range(0, all.size())
@@ -153,7 +161,7 @@ final class StepLimiter {
     private double dampTable(
             ModelTables.Step step, int table, float[] gradients, double[] loads, double stiffness, boolean capped) {
         MxOptimizer optimizer = tables.get(table).optimizer();
-        double rate = optimizer.getLearningRate(0, 0);
+        double rate = optimizer.getLearningRate(0, 0) * rateFactor(table);
         float[] accumulators = ModelSettings.accumulates(optimizer) ? step.firstSlot(table) : null;
         int dim = tables.get(table).dim();
         boolean rowwise = optimizer.isRowwise(0);
@@ -190,6 +198,9 @@ final class StepLimiter {
 
     private double rateFactor(int table) {
         MxOptimizer optimizer = tables.get(table).optimizer();
+        if (table == 1 && scalesGradients(table)) {
+            return factorPace;
+        }
         return limited[table] && isAdam(optimizer)
                 ? Math.min(ADAM_REACH / (fields * optimizer.getLearningRate(0, 0)), 1)
                 : 1;

@@ -37,7 +37,8 @@ public record Curve(double[] knots, double[] gains, double[] spikes) implements 
     private static final int MOST_KNOTS = 32;
     private static final double LARGEST_GAIN = 8;
     private static final int FEWEST_TO_TRUST = 10;
-    private static final int MOST_SPIKES = 1024;
+    /** A finely rounded column has hundreds of values that repeat, and their keys would only learn noise. */
+    private static final int MOST_SPIKES = 64;
 
     public Curve {
         requireAscending("knots", knots);
