@@ -181,12 +181,12 @@ def step_costs(folder: Path, rows: int, batch: int) -> dict[str, float]:
     with session(folder, "local-cluster[2,1,3072]", **{"spark.executor.memory": "3g"}) as spark:
         data = spark.read.parquet(str(folder / f"test-{rows}"))
         tiny = {"data": data.limit(100), "batchSize": 10, "epochs": 15}
-        steps_of(spark, numShards=2, **tiny)
-        few, many = (steps_of(spark, numShards=shards, **tiny)[0] for shards in (2, 16))
-        found = {"task": (many - few) / 14, "job": few - 2 * (many - few) / 14}
-        for length in (0, FACTORS):
-            seconds, sent = steps_of(spark, data, numShards=1, factors=length, batchSize=batch, epochs=10)
-            found |= {f"work {length}": seconds - found["job"] - found["task"], f"bytes {length}": sent}
+        steps_of(spark, numShards=2, **{**tiny, "epochs": 60})  # Spark's scheduler takes long to warm up
+        large = {n: steps_of(spark, data, numShards=1, factors=n, batchSize=batch, epochs=10) for n in (0, FACTORS)}
+        many, one = (steps_of(spark, numShards=shards, **tiny)[0] for shards in (16, 1))
+        found = {"task": (many - one) / 15, "job": one - (many - one) / 15}
+        for length, (seconds, sent) in large.items():
+            found |= {f"work {length}": seconds - one, f"bytes {length}": sent}
         return found
 
 
