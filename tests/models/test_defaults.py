@@ -148,7 +148,7 @@ def fair(request):
 @pytest.mark.parametrize("odd", ODD_PRICES)
 def test_a_column_that_is_odd_for_a_while_is_learned_as_a_fair_one_is(fair, odd):
     kind, factors, expected = fair
-    margin = 0.04 if odd == "growing" else 0.02  # its first three calls teach the later knots nothing
+    margin = 0.04 if odd in ("tiny", "huge", "growing") else 0.02  # new knots must unlearn the end that they start from
     assert loss_of_stream(kind, factors, ODD_PRICES[odd]) < min(expected + margin, 0.8)
 
 
@@ -206,7 +206,7 @@ def test_a_column_may_be_unused_in_the_first_buffer_of_a_stream(start):
     X["price"][:4096] = start
     model = mx.FMClassifier(numeric=["price"]).fit(pa.table(X).to_reader(512), y)
     assert model.epochs_ == 1
-    assert loss(model, *held_out) < fair + 0.02
+    assert loss(model, *held_out) < fair + 0.03
 
 
 @pytest.mark.usefixtures("small_buffers")

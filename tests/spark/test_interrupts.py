@@ -78,6 +78,6 @@ def test_ctrl_c_ends_an_encoded_fit(rows, ctrl_c_in):
 def test_ctrl_c_ends_the_loading_of_slow_data(spark, ctrl_c_in):
     late = "reflect('java.lang.Thread', 'sleep', if(id < 1000, 0L, 100L)) as x"  # a fit samples the first rows
     slow = spark.range(1600, numPartitions=1).selectExpr(late, "id as y")
-    ctrl_c_in("ResidentData.load")
+    ctrl_c_in("EncodedFrame.numbered")
     with pytest.raises(KeyboardInterrupt):
         mxbridge.spark.fit(mx.FMRegressor(), slow, "y", code=CODE)

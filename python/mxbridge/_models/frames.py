@@ -42,7 +42,7 @@ def with_classes(rows: Rows, given: Any) -> tuple[Rows, Classes]:
         if count > 2:
             fix = "use FMRegressor for a continuous target. Only binary classification is supported."
             raise ValueError(f"{name} must hold two classes, got {count}: {fix}")
-        raise ValueError(f"{name} must hold two classes, got {count}: give partial_fit both if its rows have one class")
+        raise ValueError(f"{name} must hold two classes, got {count}: give partial_fit both as classes if y has one class")
     return replace(rows, classes=classes.names), classes
 
 

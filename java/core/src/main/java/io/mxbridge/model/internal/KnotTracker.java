@@ -1,8 +1,9 @@
 package io.mxbridge.model.internal;
 
 import io.mxbridge.model.internal.schema.Curve;
-import java.util.Arrays;
+import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.List;
 import java.util.stream.IntStream;
 import org.nd4j.shade.jackson.databind.JsonNode;
 import org.nd4j.shade.jackson.databind.node.ArrayNode;
@@ -11,23 +12,36 @@ import org.nd4j.shade.jackson.databind.node.ArrayNode;
  * Gives a curve more knots where a stream's values leave those of its first rows.
  *
  * <p>It counts the values that fall in each gap between knots, or beyond an end, over a window. A gap that gets far more
- * than its share is split at the value that tipped it. That value is a random draw from the gap, so no sketch of the
- * quantiles is needed.
+ * than its share is split. If they leave much of it vacant, the knot goes where they end, so that their tail has a slope.
+ * Otherwise it goes at the value that tipped the count, which is a random draw from the gap, so no sketch of the quantiles
+ * is needed.
  */
 final class KnotTracker {
     private static final int WINDOW = 512;
     /** The values in a window that earn a knot beyond the ends, and the fewest that do between them. */
     private static final int CROWDED = WINDOW / 8;
 
+    private static final double VACANT = 0.25;
     private static final int MOST_KNOTS = 64;
 
-    /** By gap, of which the first lies below all knots. */
-    private int[] counts;
+    /** The number of a window's values in a gap and, if there are any, their range. */
+    private record Gap(int count, double low, double high) {
+        static final Gap EMPTY = new Gap(0, 0, 0);
+
+        Gap with(double value) {
+            return count == 0
+                    ? new Gap(1, value, value)
+                    : new Gap(count + 1, Math.min(low, value), Math.max(high, value));
+        }
+    }
+
+    /** The first lies below all knots. */
+    private final List<Gap> gaps = new ArrayList<>();
 
     private int seen;
 
     KnotTracker(Curve curve) {
-        counts = new int[curve.knots().length + 1];
+        IntStream.rangeClosed(0, curve.knots().length).forEach(gap -> gaps.add(Gap.EMPTY));
     }
 
     /**
@@ -43,46 +57,69 @@ final class KnotTracker {
             if (Double.isNaN(value)) {
                 continue;
             }
-            int before = curve.knotBefore(value);
-            int crowded = before < 0 || before == curve.knots().length - 1 ? CROWDED : crowdedInside;
-            if ((before < 0 || curve.knots()[before] != value) && ++counts[before + 1] >= crowded) {
-                curve = split(curve, before + 1, value);
+            int at = curve.knotBefore(value) + 1;
+            if (at == 0 || curve.knots()[at - 1] != value) {
+                gaps.set(at, gaps.get(at).with(value));
+                if (gaps.get(at).count >= (at == 0 || at == curve.knots().length ? CROWDED : crowdedInside)) {
+                    curve = thinned(split(curve, at, value));
+                }
             }
             if (++seen >= WINDOW) {
                 seen = 0;
-                Arrays.fill(counts, 0);
+                gaps.replaceAll(gap -> Gap.EMPTY);
             }
         }
         return curve;
     }
 
     void addTo(ArrayNode list) {
-        IntStream.of(counts).forEach(list.addArray().add(seen)::add);
+        ArrayNode state = list.addArray().add(seen);
+        gaps.forEach(gap -> state.addArray().add(gap.count).add(gap.low).add(gap.high));
     }
 
     static KnotTracker fromJson(JsonNode state, Curve curve) {
         KnotTracker tracker = new KnotTracker(curve);
         tracker.seen = state.required(0).asInt();
-        Arrays.setAll(tracker.counts, gap -> state.required(gap + 1).asInt());
+        for (int at = 0; at < tracker.gaps.size(); at++) {
+            JsonNode gap = state.required(at + 1);
+            tracker.gaps.set(
+                    at,
+                    new Gap(
+                            gap.required(0).asInt(),
+                            gap.required(1).asDouble(),
+                            gap.required(2).asDouble()));
+        }
         return tracker;
     }
 
-    /** Beyond the limit, the inner knot with the fewest values around it makes way. */
-    private Curve split(Curve curve, int gap, double value) {
-        int[] before = counts;
-        counts = new int[before.length + 1];
-        Arrays.setAll(counts, at -> at < gap ? before[at] : at > gap + 1 ? before[at - 1] : CROWDED / 2);
-        Curve finer = curve.withKnot(value);
-        if (finer.knots().length <= MOST_KNOTS) {
-            return finer;
+    private Curve split(Curve curve, int at, double tipped) {
+        double[] knots = curve.knots();
+        Gap gap = gaps.remove(at);
+        boolean inner = at > 0 && at < knots.length;
+        double vacant = inner ? VACANT * (knots[at] - knots[at - 1]) : 0;
+        if (inner ? gap.low - knots[at - 1] > vacant : at == 0) {
+            gaps.addAll(at, List.of(Gap.EMPTY, gap));
+            return curve.withKnot(gap.low);
         }
-        int[] more = counts;
+        if (!inner || knots[at] - gap.high > vacant) {
+            gaps.addAll(at, List.of(gap, Gap.EMPTY));
+            return curve.withKnot(gap.high);
+        }
+        gaps.addAll(at, List.of(new Gap(gap.count / 2, gap.low, tipped), new Gap(gap.count / 2, tipped, gap.high)));
+        return curve.withKnot(tipped);
+    }
+
+    /** Beyond the limit, the inner knot with the fewest values around it makes way. */
+    private Curve thinned(Curve curve) {
+        if (curve.knots().length <= MOST_KNOTS) {
+            return curve;
+        }
         int idle = IntStream.range(1, MOST_KNOTS)
                 .boxed()
-                .min(Comparator.comparingInt(knot -> more[knot] + more[knot + 1]))
+                .min(Comparator.comparingInt(knot -> gaps.get(knot).count + gaps.get(knot + 1).count))
                 .orElseThrow();
-        counts = new int[before.length];
-        Arrays.setAll(counts, at -> at < idle ? more[at] : at > idle ? more[at + 1] : more[at] + more[at + 1]);
-        return finer.withoutKnot(idle);
+        gaps.remove(idle);
+        gaps.set(idle, Gap.EMPTY);
+        return curve.withoutKnot(idle);
     }
 }

@@ -80,13 +80,8 @@ final class ModelTables {
                     Memory.putFloat(
                             staged.address() + (long) at * Float.BYTES, rows[at / dim * width + first + at % dim]);
                 }
-                long[] columns = new long
-                        [1
-                                + tables.get(table)
-                                        .settings()
-                                        .optimizer()
-                                        .slotNames()
-                                        .size()];
+                int slots = tables.get(table).settings().optimizer().slotNames().size();
+                long[] columns = new long[1 + slots];
                 columns[0] = staged.address();
                 tables.get(table).assign(batch.table(table).keys, columns);
                 first += dim;

@@ -8,7 +8,7 @@ import io.mxbridge.model.internal.ModelHeader;
 import io.mxbridge.model.internal.ModelSettings;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.spark.internal.dataframe.Survey;
-import io.mxbridge.spark.ml.internal.data.Dealer;
+import io.mxbridge.spark.ml.internal.data.BatchShuffle;
 import io.mxbridge.spark.ml.internal.step.Schedule;
 import io.mxbridge.spark.ml.internal.step.ShardedFit;
 import io.mxbridge.spark.ml.internal.store.ShardedModel;
@@ -167,8 +167,8 @@ public abstract class FMEstimator<E extends FMEstimator<E, M>, M extends FMModel
                 getCheckpointInterval(),
                 policy == null ? PATIENT : policy,
                 observer == null ? notes : notes.andThen(observer));
-        Dealer dealer = Dealer.of(encoded, rows, header.schema(), batchSize, getSeed());
-        ShardedModel trained = ShardedFit.run(start, encoded, dealer, schedule);
+        BatchShuffle shuffle = BatchShuffle.of(encoded, rows, header.schema(), batchSize, getSeed());
+        ShardedModel trained = ShardedFit.run(start, encoded, shuffle, schedule);
         return copyValues(emptyModel(), ParamMap.empty())
                 .holding(trained.with(notes.addTo(header, data.columns(), rows, batchSize)))
                 .setParent(this);

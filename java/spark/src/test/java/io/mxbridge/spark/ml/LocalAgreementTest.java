@@ -8,7 +8,7 @@ import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.spark.LocalCluster;
 import io.mxbridge.spark.internal.cluster.Bytes;
-import io.mxbridge.spark.ml.internal.data.Dealer;
+import io.mxbridge.spark.ml.internal.data.BatchShuffle;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -62,9 +62,9 @@ class LocalAgreementTest {
         FMRegressionModel model = estimator.fit(data);
         Schema schema = model.shards().header().schema();
         JavaRDD<long[]> rows = new FeatureChoice(estimator).encode(data, schema);
-        List<Batch> batches = Dealer.of(rows, data.count(), schema, estimator.getBatchSize(), 0)
+        List<Batch> batches = BatchShuffle.of(rows, data.count(), schema, estimator.getBatchSize(), 0)
                 .deal(rows)
-                .map(hand -> Bytes.of(hand.rows().toArray(long[][]::new)))
+                .map(drawn -> Bytes.of(drawn.rows().toArray(long[][]::new)))
                 .collect()
                 .stream()
                 .map(bytes -> Batch.of(schema, List.of(Bytes.read(bytes, long[][].class))))

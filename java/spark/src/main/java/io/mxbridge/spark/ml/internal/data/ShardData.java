@@ -28,9 +28,9 @@ public record ShardData(Blocks blocks, int worker, int workers, List<Integer> st
 
     /** An RDD whose partition {@code w} has worker {@code w}'s data. It shuffles each key's entries to its shard. */
     public static JavaRDD<ShardData> distribute(
-            JavaRDD<Dealer.Hand> hands, ModelHeader model, int shards, int replicas, Blocks blocks) {
+            JavaRDD<BatchShuffle.BatchRows> dealt, ModelHeader model, int shards, int replicas, Blocks blocks) {
         int workers = shards * replicas;
-        return Bytes.shuffle(hands.flatMapToPair(hand -> slices(hand, model, shards, replicas)), workers)
+        return Bytes.shuffle(dealt.flatMapToPair(drawn -> slices(drawn, model, shards, replicas)), workers)
                 .values()
                 .mapPartitionsWithIndex(
                         (worker, slices) -> Iterators.singletonIterator(keep(slices, blocks, worker, workers)), false);
@@ -56,18 +56,18 @@ public record ShardData(Blocks blocks, int worker, int workers, List<Integer> st
     }
 
     private static Iterator<Tuple2<Long, byte[]>> slices(
-            Dealer.Hand hand, ModelHeader model, int shards, int replicas) {
-        Batch batch = Batch.of(model.schema(), hand.rows());
+            BatchShuffle.BatchRows drawn, ModelHeader model, int shards, int replicas) {
+        Batch batch = Batch.of(model.schema(), drawn.rows());
         List<SparseRows> shares = batch.features().split(shards);
         List<Tuple2<Long, byte[]>> addressed = new ArrayList<>();
         for (int shard = 0; shard < shards; shard++) {
-            boolean labelled = shard == hand.batch() % shards;
+            boolean labelled = shard == drawn.batch() % shards;
             byte[] slice = Bytes.of(new Slice(
-                    hand.digest(),
+                    drawn.digest(),
                     shares.get(shard),
                     labelled ? model.objective().targets(batch) : null));
             for (int replica = 0; replica < replicas; replica++) {
-                addressed.add(Bytes.to(shard * replicas + replica, hand.batch(), slice));
+                addressed.add(Bytes.to(shard * replicas + replica, drawn.batch(), slice));
             }
         }
         return addressed.iterator();

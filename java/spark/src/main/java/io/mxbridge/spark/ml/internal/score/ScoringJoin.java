@@ -8,7 +8,7 @@ import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.spark.internal.cluster.Bytes;
 import io.mxbridge.spark.internal.dataframe.FieldColumns;
-import io.mxbridge.spark.ml.internal.data.Dealer;
+import io.mxbridge.spark.ml.internal.data.BatchShuffle;
 import io.mxbridge.spark.ml.internal.data.PackedOutputs;
 import io.mxbridge.spark.ml.internal.store.ShardedModel;
 import java.io.IOException;
@@ -83,7 +83,7 @@ record ScoringJoin(ShardedModel model, int shards) implements Serializable {
             long[] cells = schema.encode(FieldColumns.fieldValues(fields), null);
             values[encoded.size()] = Arrays.copyOf(FieldColumns.values(row, row.size() - 1), row.size());
             encoded.add(cells);
-            digest = Dealer.hash(cells, digest);
+            digest = BatchShuffle.hash(cells, digest);
         }
         List<SparseRows> shares = Batch.of(schema, encoded).features().split(shards);
         List<Tuple2<Long, byte[]>> questions = new ArrayList<>();

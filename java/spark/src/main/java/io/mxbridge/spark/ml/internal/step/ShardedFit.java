@@ -7,7 +7,7 @@ import io.mxbridge.model.internal.exchange.Targets;
 import io.mxbridge.spark.internal.cluster.Blocks;
 import io.mxbridge.spark.internal.cluster.JobCancellations;
 import io.mxbridge.spark.internal.cluster.SparkBackend;
-import io.mxbridge.spark.ml.internal.data.Dealer;
+import io.mxbridge.spark.ml.internal.data.BatchShuffle;
 import io.mxbridge.spark.ml.internal.data.PackedOutputs;
 import io.mxbridge.spark.ml.internal.data.ShardData;
 import io.mxbridge.spark.ml.internal.store.ShardStore;
@@ -44,16 +44,16 @@ public final class ShardedFit implements AutoCloseable {
     }
 
     /** Trains a model on from {@code start}, which stays as it is. Every epoch takes the same batches. */
-    public static ShardedModel run(ShardedModel start, JavaRDD<long[]> rows, Dealer dealer, Schedule schedule) {
+    public static ShardedModel run(ShardedModel start, JavaRDD<long[]> rows, BatchShuffle shuffle, Schedule schedule) {
         JavaSparkContext context = JavaSparkContext.fromSparkContext(rows.context());
         Blocks slices = new Blocks(context, "mxbridge batches", StorageLevel.MEMORY_AND_DISK());
-        JavaRDD<ShardData> data =
-                ShardData.distribute(dealer.deal(rows), start.header(), schedule.shards(), schedule.replicas(), slices);
+        JavaRDD<ShardData> data = ShardData.distribute(
+                shuffle.deal(rows), start.header(), schedule.shards(), schedule.replicas(), slices);
         try (JobCancellations cancellations = new JobCancellations(context.sc());
                 Workers<ShardData> workers = SparkBackend.workers(data, schedule.policy());
                 SumTree tree = new SumTree(context, workers, schedule)) {
             for (boolean again = false; ; again = true) {
-                try (ShardedFit fit = new ShardedFit(context, start, dealer.batches(), schedule)) {
+                try (ShardedFit fit = new ShardedFit(context, start, shuffle.batches(), schedule)) {
                     return fit.train(tree, cancellations);
                 } catch (CheckpointLost lost) {
                     if (again) {

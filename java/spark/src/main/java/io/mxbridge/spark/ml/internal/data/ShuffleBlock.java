@@ -10,14 +10,14 @@ import java.util.List;
 import java.util.stream.LongStream;
 
 /** Rows on their way to a batch, each after its length and its ticket. The unused end is zeros, which compress away. */
-final class Parcel {
+final class ShuffleBlock {
     private static final int HEADER = 2;
 
     private final byte[] bytes;
     private final LongBuffer longs;
 
     /** With so many bytes, or as many as its first row needs. */
-    Parcel(int room, long[] first) {
+    ShuffleBlock(int room, long[] first) {
         bytes = new byte[Math.max(room, (HEADER + first.length) * Long.BYTES)];
         longs = view(bytes);
     }
@@ -38,11 +38,11 @@ final class Parcel {
         return ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
     }
 
-    /** The rows of some parcels by their tickets, which are not negative. Only numbers are sorted, and no row moves. */
+    /** The rows of some blocks by their tickets, which are not negative. Only numbers are sorted, and no row moves. */
     static final class InOrder implements Iterator<long[]> {
-        private final List<LongBuffer> parcels = new ArrayList<>();
+        private final List<LongBuffer> blocks = new ArrayList<>();
         private final long[] tickets;
-        /** By row: the number of its parcel, and where it starts there. */
+        /** By row: the number of its block, and where it starts there. */
         private final long[] places;
 
         private final int[] order;
@@ -52,12 +52,12 @@ final class Parcel {
             LongStream.Builder drawn = LongStream.builder();
             LongStream.Builder found = LongStream.builder();
             while (arrivals.hasNext()) {
-                LongBuffer parcel = view(arrivals.next());
-                for (int at = 0; at < parcel.limit() && parcel.get(at) > 0; at += HEADER + (int) parcel.get(at)) {
-                    drawn.add(parcel.get(at + 1));
-                    found.add((long) parcels.size() << Integer.SIZE | at);
+                LongBuffer block = view(arrivals.next());
+                for (int at = 0; at < block.limit() && block.get(at) > 0; at += HEADER + (int) block.get(at)) {
+                    drawn.add(block.get(at + 1));
+                    found.add((long) blocks.size() << Integer.SIZE | at);
                 }
-                parcels.add(parcel);
+                blocks.add(block);
             }
             tickets = drawn.build().toArray();
             places = found.build().toArray();
@@ -77,9 +77,9 @@ final class Parcel {
         @Override
         public long[] next() {
             long place = places[order[next++]];
-            LongBuffer parcel = parcels.get((int) (place >>> Integer.SIZE));
-            long[] row = new long[(int) parcel.get((int) place)];
-            parcel.get((int) place + HEADER, row);
+            LongBuffer block = blocks.get((int) (place >>> Integer.SIZE));
+            long[] row = new long[(int) block.get((int) place)];
+            block.get((int) place + HEADER, row);
             return row;
         }
 

@@ -10,16 +10,16 @@ import java.util.Random;
 import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 
-class DealerTest {
+class BatchShuffleTest {
     /** Sorted, and with many twins. */
     private static final List<long[]> ROWS = LongStream.range(0, 6000)
             .mapToObj(at -> at < 3000 ? new long[] {0} : new long[] {1, at})
             .toList();
 
     private static List<long[]> lastCells(List<long[]> rows, int perGroup) {
-        return new Dealer(5, perGroup, 0)
+        return new BatchShuffle(5, perGroup, 0)
                 .deal(LocalCluster.context().parallelize(rows, 1))
-                .map(hand -> hand.rows().stream()
+                .map(drawn -> drawn.rows().stream()
                         .mapToLong(row -> row[row.length - 1])
                         .toArray())
                 .collect();

@@ -1,7 +1,7 @@
 package io.mxbridge.spark.ml.internal.data;
 
 /** Counts how often each hash has occurred, by open addressing. */
-final class Twins {
+final class RepeatCounter {
     /** Room for four million different hashes, in 96 MB. Any more are told apart by their order alone. */
     private static final int MOST_SLOTS = 1 << 23;
 
