@@ -84,6 +84,10 @@ public record Probe(long steps, int spareSlots, Predicate<Candidate> allowed) {
         boolean straggling = late >= Math.min(seen.rounds(), Math.max(2, seen.rounds() / 20));
 
         Predicate<Candidate> unrepeated = candidate -> !candidate.relaunch().happens();
+        // No relaunch was timed. One that comes early would hit workers that are not late, at the cost of a job each.
+        double usual =
+                candidates.stream().filter(unrepeated).findFirst().orElseThrow().seconds();
+        candidates.removeIf(candidate -> candidate.relaunch().after() < usual);
         Predicate<Candidate> equal =
                 unrepeated.and(candidate -> candidate.recipe().speeds() == null);
         Predicate<Candidate> uncoded =

@@ -63,6 +63,18 @@ class ProbeTest {
     }
 
     @Test
+    void noRelaunchComesBeforeACodeWouldHaveEndedTheStep() {
+        StragglerPlan plan =
+                decide((round, worker) -> timing(0.02, worker == 1 ? 0.4 : 0.05 * ((round + worker) % 3), 0.01));
+        double quickest = plan.candidates().stream()
+                .filter(candidate -> !candidate.relaunch().happens())
+                .findFirst()
+                .orElseThrow()
+                .seconds();
+        assertThat(plan.candidates()).allMatch(candidate -> candidate.relaunch().after() >= quickest);
+    }
+
+    @Test
     void slowerMachinesGetLessData() {
         StragglerPlan plan = decide((round, worker) -> timing(0.02, 0, worker < 4 ? 0.1 : 0.3));
         assertThat(plan.chosen()).hasToString("wait_all, loads by speed");
