@@ -39,10 +39,10 @@ def with_classes(rows: Rows, given: Any) -> tuple[Rows, Classes]:
     if given is not None and len(classes.names) == 2:
         classes = replace(Classes.of(column, name), values=np.asarray(given))
     if (count := len(classes.names)) != 2:
+        fix = "give partial_fit both as classes if y has one class"
         if count > 2:
             fix = "use FMRegressor for a continuous target. Only binary classification is supported."
-            raise ValueError(f"{name} must hold two classes, got {count}: {fix}")
-        raise ValueError(f"{name} must hold two classes, got {count}: give partial_fit both as classes if y has one class")
+        raise ValueError(f"{name} must hold two classes, got {count}: {fix}")
     return replace(rows, classes=classes.names), classes
 
 
