@@ -94,8 +94,10 @@ def _label(frame: Frame, y: Any) -> Column:
 
 
 def _weight(frame: Frame, given: Any) -> Column | None:
-    if given is None or isinstance(given, str):
-        return None if given is None else _label(frame, given)
+    if given is None:
+        return None
+    if isinstance(given, str):
+        return _label(frame, given)
     weights = np.full(frame.rows, given) if isinstance(given, Real) else given
     return Column("sample_weight", position=frame.append(weights, "sample_weight"))
 

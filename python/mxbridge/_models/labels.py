@@ -120,9 +120,9 @@ def find_classes(source: Source, position: int, positive: str | None) -> list[st
     return [low, high] if chosen == high else [high, low]
 
 
-def third_class(block: Block, row: int, name: str, classes: Sequence[str], *, in_file: bool) -> ValueError:
-    """The error for a row whose label, in the block's last column, is neither class."""
-    value = str(block.array(-1)[row]).strip()
+def third_class(block: Block, row: int, column: int, name: str, classes: Sequence[str], *, in_file: bool) -> ValueError:
+    """The error for a row whose label, in this column of the block, is neither class."""
+    value = str(block.array(column)[row]).strip()
     negative, positive = map(quoted, classes)
     if not in_file:
         return block.error(row, f"y must be {negative} or {positive}, got {quoted(value)}")

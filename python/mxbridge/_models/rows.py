@@ -146,8 +146,8 @@ class Rows:
         """Marks the rows of no weight or of bare separators, and refuses any other row with no sound label."""
         assert self.label
         if self.classes and len(third := np.flatnonzero(rows.labels < 0)):
-            labelled = replace(block, columns=block.columns[: len(self.fields) + 1])
-            raise third_class(labelled, int(third[0]), self.label.name, self.classes, in_file=self.source.is_file)
+            row, column = int(third[0]), len(self.fields)
+            raise third_class(block, row, column, self.label.name, self.classes, in_file=self.source.is_file)
         dropped = np.isnan(rows.labels)
         unlabelled = np.flatnonzero(dropped)
         if len(unlabelled) and self.source.is_file:
