@@ -71,7 +71,7 @@ def repository():
     folder = ROOT / "build" / "maven"
     shutil.rmtree(folder / "io" / "mxbridge", ignore_errors=True)
     flag = f"-Dmaven.repo.local={folder}"
-    assert run_gradle(flag, ":core:publishToMavenLocal", ":dl4j:publishToMavenLocal") == 0
+    assert run_gradle(flag, *(f":{module}:publishToMavenLocal" for module in ("base", "core", "dl4j"))) == 0
     return flag
 
 

@@ -15,9 +15,9 @@ def artifacts(jars):
 
 def test_no_jar_shadows_one_of_sparks():
     ours = artifacts(mxbridge.spark.jars())
-    # ND4J's "guava" holds classes under org.nd4j.shade.
-    assert ours & artifacts((SPARK_HOME / "jars").glob("*.jar")) == {"guava"}
-    assert {"mxbridge-spark", "nd4j-native"} <= ours
+    # ND4J's "guava" holds classes under org.nd4j.shade, and Jackson 3 has its own under tools.jackson.
+    assert ours & artifacts((SPARK_HOME / "jars").glob("*.jar")) == {"guava", "jackson-core"}
+    assert {"mxbridge-base", "mxbridge-spark", "nd4j-native"} <= ours
     assert "slf4j-nop" not in ours
 
 

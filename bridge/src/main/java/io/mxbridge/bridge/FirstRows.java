@@ -1,14 +1,14 @@
 package io.mxbridge.bridge;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.model.internal.cell.Column;
 import io.mxbridge.model.internal.cell.NumberReader;
 import io.mxbridge.model.internal.cell.Spelling;
 import io.mxbridge.model.internal.schema.Field;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.Stream;
-import org.nd4j.shade.jackson.databind.node.ArrayNode;
-import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
 
 /** Collects the first values of some columns, from which a new model guesses its fields. */
 public final class FirstRows {
@@ -37,12 +37,12 @@ public final class FirstRows {
 
     /** The field that suits each column, as JSON. Each has a {@code spelling}, in case it is to be a category. */
     public String fields(char mark, boolean eitherMark) {
-        ArrayNode fields = JsonNodeFactory.instance.arrayNode();
+        List<Map<String, Object>> fields = new ArrayList<>();
         for (int at = 0; at < names.length; at++) {
             Field field = Field.suiting(names[at], values.get(at), new NumberReader(mark, eitherMark));
-            fields.add(field.toJson()
-                    .put("spelling", Spelling.suiting(values.get(at)).name()));
+            fields.add(field.toJson());
+            fields.get(at).put("spelling", Spelling.suiting(values.get(at)).name());
         }
-        return fields.toString();
+        return JsonValue.write(fields);
     }
 }

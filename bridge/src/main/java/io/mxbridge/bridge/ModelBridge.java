@@ -1,12 +1,13 @@
 package io.mxbridge.bridge;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.WorkspaceBlock;
-import io.mxbridge.model.internal.Batch;
-import io.mxbridge.model.internal.BatchGatherer;
 import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.ModelSettings;
+import io.mxbridge.model.internal.batch.Batch;
+import io.mxbridge.model.internal.batch.BatchGatherer;
 import io.mxbridge.model.internal.schema.EncodedRows;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
@@ -68,12 +69,12 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
     public static String fitted(String fields, long cells, long starts, long entries, int count) {
         Schema schema = new Schema(fields(fields), Label.numeric("", 0, 1));
         EncodedRows rows = new EncodedRows(schema.cells(), cells, starts, entries);
-        return schema.fitted(count, rows::row).toJson().get("fields").toString();
+        return JsonValue.write(schema.fitted(count, rows::row).toJson().get("fields"));
     }
 
     static List<Field> fields(String json) {
         List<Field> fields = new ArrayList<>();
-        Json.read(json, JsonNode.class).forEach(node -> fields.add(Field.fromJson(node, Schema.VERSION)));
+        JsonValue.parse(json).items().forEach(node -> fields.add(Field.fromJson(node, Schema.VERSION)));
         return fields;
     }
 

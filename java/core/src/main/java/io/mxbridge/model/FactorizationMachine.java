@@ -1,9 +1,9 @@
 package io.mxbridge.model;
 
 import io.mxbridge.internal.Internal;
-import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.ModelSettings;
+import io.mxbridge.model.internal.batch.Batch;
 import io.mxbridge.model.internal.schema.Curve;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;

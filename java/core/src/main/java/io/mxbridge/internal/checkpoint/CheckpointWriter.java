@@ -6,33 +6,20 @@ import io.mxbridge.internal.table.Snapshot;
 import io.mxbridge.internal.table.TableEngine;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.zip.CRC32C;
 
-/** Streams tables into a file, a chunk at a time. The header goes in last, when the checksums are known. */
+/** Streams tables into a file, a chunk at a time. */
 public final class CheckpointWriter {
     static final String TABLES = "tables";
     static final String APPLICATION = "application";
-    static final String CHECKSUMS = "crc32c";
 
-    private final FileChannel channel;
-    private final Map<String, String> metadata;
-    private final Map<TensorInfo, Long> offsets = new LinkedHashMap<>();
-    private final Map<String, CRC32C> checksums = new HashMap<>();
-    private int version = 1;
-
-    private CheckpointWriter(FileChannel channel, Map<String, String> metadata) {
-        this.channel = channel;
-        this.metadata = new LinkedHashMap<>(metadata);
-    }
+    private CheckpointWriter() {}
 
     /** The file of one table. */
     public static AtomicFile.Contents alone(TableEngine table) {
@@ -67,43 +54,34 @@ public final class CheckpointWriter {
                             new StoredTable(prefix, still.settings(), still.step(), still.stats(), still.forgotten()),
                             still);
                 });
-                new CheckpointWriter(channel, metadata).write(tables);
+                write(channel, tables, new LinkedHashMap<>(metadata));
             } finally {
                 snapshots.values().forEach(Snapshot::close);
             }
         };
     }
 
-    private void write(Map<StoredTable, Snapshot> tables) throws IOException {
+    private static void write(FileChannel channel, Map<StoredTable, Snapshot> tables, Map<String, String> metadata)
+            throws IOException {
+        int version = 1;
         List<TensorInfo> tensors = new ArrayList<>();
         for (StoredTable table : tables.keySet()) {
             version = Math.max(version, table.formatVersion());
             table.describe(metadata);
-            requireReadable(table);
+            requireReadable(table, metadata);
             tensors.addAll(table.tensors(true));
             tensors.addAll(table.tensors(false));
         }
-        // The widest first, so that every tensor is aligned with no gaps.
-        tensors.sort(Comparator.comparingInt(tensor -> -tensor.type().bytes));
-        long offset = 0;
-        for (TensorInfo tensor : tensors) {
-            if (checksums.put(tensor.name(), new CRC32C()) != null) {
-                throw new IllegalArgumentException(
-                        "two tensors would be named '" + tensor.name() + "': rename a table");
-            }
-            offsets.put(tensor, offset);
-            offset += tensor.bytes();
-        }
-        long dataStart = header().remaining();
+        TensorWriter out = new TensorWriter(channel, FileFormat.CHECKPOINT, version, metadata, tensors);
         tables.forEach((table, snapshot) -> {
-            writeKeys(table, snapshot, true, dataStart);
-            writeKeys(table, snapshot, false, dataStart);
+            writeKeys(table, snapshot, true, out);
+            writeKeys(table, snapshot, false, out);
         });
-        Channels.writeFully(channel, header(), 0);
+        out.finish();
     }
 
     /** A user's own schedule may write JSON that it cannot read, and the time to learn that is now. */
-    private void requireReadable(StoredTable table) {
+    private static void requireReadable(StoredTable table, Map<String, String> metadata) {
         try {
             StoredTable.from(table.prefix(), metadata);
         } catch (IllegalArgumentException e) {
@@ -112,31 +90,18 @@ public final class CheckpointWriter {
         }
     }
 
-    private void writeKeys(StoredTable table, Snapshot snapshot, boolean admitted, long dataStart) {
+    private static void writeKeys(StoredTable table, Snapshot snapshot, boolean admitted, TensorWriter out) {
         List<TensorInfo> tensors = table.tensors(admitted);
-        long[] positions = tensors.stream()
-                .mapToLong(tensor -> dataStart + offsets.get(tensor))
-                .toArray();
         snapshot.scan(admitted, (chunk, size) -> {
             long[] addresses = chunk.addresses();
             for (int i = 0; i < addresses.length; i++) {
-                ByteBuffer bytes =
-                        Memory.view(addresses[i], (int) (size * tensors.get(i).bytesPerKey()));
-                checksums.get(tensors.get(i).name()).update(bytes);
+                TensorInfo tensor = tensors.get(i);
                 try {
-                    Channels.writeFully(channel, bytes.rewind(), positions[i]);
+                    out.append(tensor, Memory.view(addresses[i], (int) (size * tensor.bytesPerKey())));
                 } catch (IOException e) {
                     throw new UncheckedIOException(e);
                 }
-                positions[i] += bytes.capacity();
             }
         });
-    }
-
-    private ByteBuffer header() {
-        Map<String, String> sums = new TreeMap<>();
-        checksums.forEach((name, checksum) -> sums.put(name, Header.hex(checksum.getValue())));
-        metadata.put(CHECKSUMS, Json.write(sums));
-        return new Header(version, metadata, offsets).encode();
     }
 }

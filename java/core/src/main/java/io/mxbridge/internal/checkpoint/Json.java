@@ -6,10 +6,10 @@ import org.nd4j.shade.jackson.databind.DeserializationFeature;
 import org.nd4j.shade.jackson.databind.ObjectMapper;
 import org.nd4j.shade.jackson.databind.json.JsonMapper;
 
-/** The JSON in a checkpoint's header. Failures are {@link IllegalArgumentException}s of one line. */
+/** Objects as JSON, by the mapper that ND4J's schedules are written for. Failures are {@link IllegalArgumentException}s of one line. */
 public final class Json {
     // ND4J's schedules write derived properties that they cannot read, and DL4J's own mapper ignores them too.
-    static final ObjectMapper MAPPER = JsonMapper.builder()
+    private static final ObjectMapper MAPPER = JsonMapper.builder()
             .enable(JsonWriteFeature.ESCAPE_NON_ASCII)
             .disable(DeserializationFeature.FAIL_ON_UNKNOWN_PROPERTIES)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)

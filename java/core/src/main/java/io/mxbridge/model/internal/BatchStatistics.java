@@ -1,5 +1,8 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.batch.Batch;
+import io.mxbridge.model.internal.batch.Lane;
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.schema.Schema;
 import java.util.Arrays;

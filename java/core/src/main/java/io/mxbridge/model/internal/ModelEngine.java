@@ -2,12 +2,16 @@ package io.mxbridge.model.internal;
 
 import static java.util.stream.Collectors.toMap;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.checkpoint.CheckpointReader;
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.shard.Shard;
 import io.mxbridge.internal.shard.ShardLoad;
 import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.internal.table.rows.TableSettings;
+import io.mxbridge.model.internal.batch.Batch;
+import io.mxbridge.model.internal.batch.BatchGatherer;
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.schema.Schema;
@@ -198,7 +202,8 @@ public final class ModelEngine implements AutoCloseable {
         ObjectNode node =
                 JsonNodeFactory.instance.objectNode().put("type", TYPE).put("version", schema.version());
         node.setAll(settings.numbers());
-        return node.setAll(schema.toJson());
+        schema.toJson().forEach(node::putPOJO);
+        return node;
     }
 
     /** The rows of distinct keys, end to end. Those that are new are inserted. */
@@ -289,7 +294,7 @@ public final class ModelEngine implements AutoCloseable {
 
     /** What this shard's keys give each row. Nothing changes. */
     public Outputs outputs(SparseRows features) {
-        return objective.outputs(features, read(features.keys(), features.distinct(), false));
+        return objective.formula().outputs(features, read(features.keys(), features.distinct(), false));
     }
 
     /** The number, or the positive class's probability, for each encoded row. */
@@ -300,13 +305,13 @@ public final class ModelEngine implements AutoCloseable {
     /** The same for each row of a batch. */
     public double[] predict(Batch batch) {
         double[] predictions = new double[batch.size()];
-        objective.predict(outputs(batch.features()), predictions);
+        objective.formula().predict(outputs(batch.features()), predictions);
         return predictions;
     }
 
     /** For each row of a batch: each field's contribution and then the base, which sum to its logit or its number. */
     public double[] explain(Batch batch) {
-        return Contributions.of(batch, read(batch.features().keys(), batch.distinct(), false), objective);
+        return objective.formula().explain(batch, read(batch.features().keys(), batch.distinct(), false));
     }
 
     @Override
@@ -355,7 +360,7 @@ public final class ModelEngine implements AutoCloseable {
     }
 
     private static ModelEngine restore(Checkpoint checkpoint) {
-        JsonNode model = Json.read(checkpoint.metadata().getOrDefault(MODEL, "{}"), JsonNode.class);
+        JsonValue model = JsonValue.parse(checkpoint.metadata().getOrDefault(MODEL, "{}"));
         if (!TYPE.equals(model.path("type").asText())) {
             throw new IllegalArgumentException("it holds only tables, which load_tables and Checkpoint.load read");
         }
@@ -382,7 +387,7 @@ public final class ModelEngine implements AutoCloseable {
                         && ModelSettings.hasDefaultRate(
                                 tables.get(tables.size() - 1).optimizer()),
                 model.path("min_count").asInt(1),
-                model.hasNonNull("max_rows") ? model.get("max_rows").asLong() : null);
+                model.has("max_rows") ? model.path("max_rows").asLong() : null);
         TrainingHistory history =
                 past == null ? null : TrainingHistory.fromJson(Json.read(past, JsonNode.class), schema);
         ModelEngine machine = new ModelEngine(schema, settings, tables, history);

@@ -1,5 +1,9 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.batch.Batch;
+import io.mxbridge.model.internal.batch.Formula;
+import io.mxbridge.model.internal.batch.Lane;
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.exchange.Targets;
@@ -8,12 +12,10 @@ import java.io.Serializable;
 import java.util.Arrays;
 
 /**
- * The arithmetic of a factorization machine, as pure functions of a batch and the rows of its keys.
+ * The loss of a {@link Formula} and its gradients, as pure functions of a batch and the rows of its keys.
  *
- * <p>A row is {@code [w | v]}, and {@code output = bias + Σ w·x + ½·(|Σ v·x|² − Σ |v·x|²)}. A weight's penalty is
- * {@code ½·l2·w²} for each time that its key occurs, so the gradients of a batch are the sum of those of its parts. A
- * row's weight multiplies its loss and its penalties.
- * Sums over fields are in double precision and then rounded, which keeps the order of the columns out of the result.
+ * <p>A weight's penalty is {@code ½·l2·w²} for each time that its key occurs, so the gradients of a batch are the sum of
+ * those of its parts. A row's weight multiplies its loss and its penalties.
  *
  * <p>Where keys are split into shards, each works out its {@link Outputs}, their sum gives the {@link Residuals}, and from
  * those each works out its own gradients.
@@ -23,6 +25,10 @@ import java.util.Arrays;
  */
 public record Objective(Label label, int factors, double l2, double factorL2, boolean robust, boolean limited)
         implements Serializable {
+    public Formula formula() {
+        return new Formula(label, factors);
+    }
+
     /** The floats in a row. */
     public int width() {
         return 1 + factors;
@@ -41,7 +47,7 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
      */
     public BatchSums sums(Batch batch, float[] rows, float[] gradients, double[] predictions) {
         SparseRows features = batch.features();
-        Residuals residuals = residuals(outputs(features, rows), targets(batch), predictions);
+        Residuals residuals = residuals(formula().outputs(features, rows), targets(batch), predictions);
         sumGradients(features, rows, residuals, gradients);
         return new BatchSums(gradients, limited ? BatchStatistics.ofAllKeys(features, residuals) : new float[0]);
     }
@@ -49,12 +55,12 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
     /** What a batch's outputs should be, and how much each counts. */
     public Targets targets(Batch batch) {
         batch.requireLabels();
-        return new Targets(batch.labels, batch.weights, pulls(batch));
+        return new Targets(batch.labels(), batch.weights(), pulls(batch));
     }
 
     /** Compares the outputs of all shards together with their targets, and writes the predictions. */
     public Residuals residuals(Outputs outputs, Targets targets, double[] predictions) {
-        predict(outputs, predictions);
+        formula().predict(outputs, predictions);
         float[] pulls = targets.pulls();
         double reach = robust && !label.binary() ? ScaleTracker.FAR * label.scale() : Double.POSITIVE_INFINITY;
         float[] slopes = new float[pulls.length];
@@ -89,8 +95,8 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
 
     /** A row's pull on a weight grows with the square of its value, so beyond the limit it is divided by that. */
     private float[] pulls(Batch batch) {
-        float[] weights = Arrays.copyOf(batch.weights, batch.size());
-        for (Lane lane : batch.lanes) {
+        float[] weights = Arrays.copyOf(batch.weights(), batch.size());
+        for (Lane lane : batch.features().lanes()) {
             for (int entry = 0; robust && lane.unbounded && entry < lane.size; entry++) {
                 float value = lane.values[entry];
                 if (Math.abs(value) > ScaleTracker.FAR) {
@@ -115,57 +121,6 @@ public record Objective(Label label, int factors, double l2, double factorL2, bo
             }
         }
         Arrays.fill(gradients, Batch.MISSING * width(), (Batch.MISSING + 1) * width(), 0);
-    }
-
-    /** What some keys give each row, given a row of weights for each of them. */
-    Outputs outputs(SparseRows features, float[] rows) {
-        double[] terms = new double[features.size()];
-        double[] sums = new double[terms.length * factors];
-        for (Lane lane : features.lanes()) {
-            addLinearTerms(lane, rows, terms);
-            if (factors > 0) {
-                addPairs(lane, rows, sums, terms);
-            }
-        }
-        for (int row = 0; row < terms.length; row++) {
-            terms[row] += rows[Batch.BIAS];
-        }
-        return new Outputs(terms, sums);
-    }
-
-    void predict(Outputs outputs, double[] predictions) {
-        for (int row = 0; row < outputs.terms().length; row++) {
-            predictions[row] = label.prediction(outputs.output(row));
-        }
-    }
-
-    private void addLinearTerms(Lane lane, float[] rows, double[] outputs) {
-        int[] positions = lane.positions;
-        if (lane.isPlain()) { // the usual case, in half the instructions
-            for (int row = 0; row < outputs.length; row++) {
-                outputs[row] += rows[positions[row] * width()];
-            }
-            return;
-        }
-        for (int entry = 0; entry < lane.size; entry++) {
-            outputs[lane.row(entry)] += (double) rows[positions[entry] * width()] * lane.value(entry);
-        }
-    }
-
-    /** Each entry against the sum of those before it: the same pairs as the formula's, with nothing large to cancel. */
-    private void addPairs(Lane lane, float[] rows, double[] sums, double[] outputs) {
-        for (int entry = 0; entry < lane.size; entry++) {
-            int row = lane.row(entry);
-            int start = lane.positions[entry] * width() + 1;
-            double value = lane.value(entry);
-            double pairs = 0;
-            for (int factor = 0; factor < factors; factor++) {
-                double term = rows[start + factor] * value;
-                pairs += sums[row * factors + factor] * term;
-                sums[row * factors + factor] += term;
-            }
-            outputs[row] += pairs;
-        }
     }
 
     private void addLinearGradients(Lane lane, float[] weights, float[] rows, float[] slopes, float[] gradients) {

@@ -1,5 +1,6 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.exchange.Residuals;
 import java.util.Optional;
@@ -42,7 +43,7 @@ public final class ShardStep implements AutoCloseable {
 
     /** What this shard's keys give each row, before the step. */
     public Outputs outputs() {
-        return objective.outputs(features, rows);
+        return objective.formula().outputs(features, rows);
     }
 
     /**

@@ -1,5 +1,6 @@
 package io.mxbridge.model.internal;
 
+import io.mxbridge.model.internal.batch.Batch;
 import io.mxbridge.model.internal.schema.Curve;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
@@ -64,7 +65,7 @@ final class TrainingHistory {
         Label label = schema.label();
         for (Map.Entry<Integer, ScaleTracker> tracked : scales.entrySet()) {
             int cell = tracked.getKey();
-            long[] column = batch.columns[cell];
+            long[] column = batch.column(cell);
             if (cell == fields.size()) {
                 Moments fit = tracked.getValue().observe(column, batch.size(), label.center(), label.scale());
                 label = fit == null ? label : label.scaled(fit.mean(), fit.stddev());
@@ -75,7 +76,7 @@ final class TrainingHistory {
         }
         knots.forEach((cell, tracker) -> {
             if (firstPass && fields.get(cell) instanceof Field.Quantity quantity) {
-                Curve curve = tracker.observe(batch.columns[cell], batch.size(), quantity.curve(), rows);
+                Curve curve = tracker.observe(batch.column(cell), batch.size(), quantity.curve(), rows);
                 fields.set(cell, quantity.with(curve));
             }
         });

@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
 import io.mxbridge.internal.shard.Shard;
+import io.mxbridge.model.internal.batch.Batch;
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.schema.Field;

@@ -3,8 +3,8 @@ package io.mxbridge.spark.ml;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.within;
 
-import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.ModelEngine;
+import io.mxbridge.model.internal.batch.Batch;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.spark.LocalCluster;
 import io.mxbridge.spark.internal.cluster.Bytes;

@@ -35,7 +35,11 @@ class DependenciesTest {
             "org.bytedeco.javacpp",
             "com.sun.jna");
 
-    private static final DescribedPredicate<JavaClass> CORE = ND4J.or(inJar("core"));
+    private static final DescribedPredicate<JavaClass> BASE =
+            resideInAnyPackage("java..", "sun.misc", "tools.jackson.core..").or(inJar("base"));
+
+    private static final DescribedPredicate<JavaClass> CORE =
+            ND4J.or(inJar("base")).or(inJar("core"));
     private static final DescribedPredicate<JavaClass> DL4J =
             CORE.or(inJar("dl4j")).or(resideInAPackage("org.deeplearning4j.."));
     private static final DescribedPredicate<JavaClass> CODING =
@@ -74,6 +78,21 @@ class DependenciesTest {
     }
 
     @Test
+    void baseIsLayered() {
+        usesOnlyEarlierLayers(
+                "base",
+                "internal.memory",
+                "internal",
+                VALUES_LAYER,
+                "internal.checkpoint",
+                "internal.shard",
+                "model.internal.cell",
+                "model.internal.schema",
+                "model.internal.exchange",
+                "model.internal.batch");
+    }
+
+    @Test
     void coreIsLayered() {
         usesOnlyEarlierLayers(
                 "core",
@@ -97,6 +116,7 @@ class DependenciesTest {
                 "model.internal.cell",
                 "model.internal.schema",
                 "model.internal.exchange",
+                "model.internal.batch",
                 "model.internal",
                 "model");
     }
@@ -159,6 +179,11 @@ class DependenciesTest {
     @Test
     void noTwoClassesShareAName() {
         assertThat(topLevelTypes().map(JavaClass::getSimpleName)).isNotEmpty().doesNotHaveDuplicates();
+    }
+
+    @Test
+    void baseNeedsNoNd4jAndNoNativeCode() {
+        mayUseOnly("base", BASE);
     }
 
     @Test

@@ -1,5 +1,6 @@
 package io.mxbridge.spark.internal.python;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.spark.internal.cluster.Cluster;
@@ -11,6 +12,7 @@ import io.mxbridge.spark.training.TrainingPlan;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -51,12 +53,9 @@ public final class PySparkModels {
                 .multi(asked.multi, asked.separator)
                 .weight(asked.weight);
         Survey.Findings found = (asked.classify ? survey.classify(List.of()) : survey).take();
-        return found.schema()
-                .toJson()
-                .put("mean", found.labelMean())
-                .put("rows", found.rows())
-                .put("keys", found.keysInARow())
-                .toString();
+        Map<String, Object> answer = found.schema().toJson();
+        answer.putAll(JsonValue.object("mean", found.labelMean(), "rows", found.rows(), "keys", found.keysInARow()));
+        return JsonValue.write(answer);
     }
 
     /** Starts to train the model in a file. The weight may be null. */

@@ -1,8 +1,8 @@
 package io.mxbridge.spark.ml.internal.data;
 
-import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.ModelHeader;
-import io.mxbridge.model.internal.SparseRows;
+import io.mxbridge.model.internal.batch.Batch;
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.spark.internal.cluster.Blocks;
 import io.mxbridge.spark.internal.cluster.Bytes;
 import java.io.Serializable;

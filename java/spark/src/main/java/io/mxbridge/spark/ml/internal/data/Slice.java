@@ -1,6 +1,6 @@
 package io.mxbridge.spark.ml.internal.data;
 
-import io.mxbridge.model.internal.SparseRows;
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.model.internal.exchange.Targets;
 import java.io.Serializable;
 

@@ -1,8 +1,8 @@
 package io.mxbridge.spark.ml.internal.score;
 
 import io.mxbridge.internal.shard.Shard;
-import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.ModelEngine;
+import io.mxbridge.model.internal.batch.Batch;
 import io.mxbridge.spark.internal.dataframe.FieldColumns;
 import io.mxbridge.spark.internal.scoring.ShippedModel;
 import io.mxbridge.spark.ml.internal.store.ScratchFolder;

@@ -1,9 +1,9 @@
 package io.mxbridge.spark.ml.internal.score;
 
 import io.mxbridge.internal.shard.Shard;
-import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.ModelEngine;
-import io.mxbridge.model.internal.SparseRows;
+import io.mxbridge.model.internal.batch.Batch;
+import io.mxbridge.model.internal.batch.SparseRows;
 import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.spark.internal.cluster.Bytes;

@@ -1,8 +1,8 @@
 package io.mxbridge.spark.training.internal.model;
 
-import io.mxbridge.model.internal.Batch;
 import io.mxbridge.model.internal.BatchSums;
 import io.mxbridge.model.internal.Objective;
+import io.mxbridge.model.internal.batch.Batch;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.spark.internal.dataframe.PackedRows;
 import java.util.Arrays;

@@ -1,6 +1,6 @@
 package io.mxbridge.table;
 
-/** How {@link EmbeddingTable#nearest} scores a row against a query. Higher is nearer. */
+/** How {@code nearest} scores a row against a query. Higher is nearer. */
 public enum Metric {
     /** Their dot product. */
     DOT,

@@ -3,6 +3,7 @@ package io.mxbridge.internal.checkpoint;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.table.InvalidFileException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -10,28 +11,32 @@ import java.nio.ByteOrder;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import java.util.zip.CRC32C;
-import org.nd4j.shade.jackson.databind.JsonNode;
-import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
 /**
  * A safetensors header with our format's name, its version, and a checksum of the header's own bytes.
  *
  * @param offsets where each tensor starts, counted from the end of the header
  */
-record Header(int version, Map<String, String> metadata, Map<TensorInfo, Long> offsets) {
-    private static final int NEWEST_VERSION = 2;
+record Header(FileFormat format, int version, Map<String, String> metadata, Map<TensorInfo, Long> offsets) {
+    static final String CHECKSUM = "header_crc32c";
+    static final String TENSOR_CHECKSUMS = "crc32c";
+
     private static final int LARGEST_BYTES = 16 << 20;
-    private static final String FORMAT = "mxbridge";
     private static final String METADATA = "__metadata__";
-    private static final String CHECKSUM = "header_crc32c";
     private static final String BEFORE_CHECKSUM = "\"" + CHECKSUM + "\":\"";
     private static final String BLANK_CHECKSUM = hex(0);
 
     /** A header as read, whose tensors are still to be compared with those that its metadata calls for. */
-    record Stored(Map<String, String> metadata, JsonNode tensors, long dataStart) {}
+    record Stored(
+            FileFormat format,
+            Map<String, String> metadata,
+            Map<String, String> checksums,
+            JsonValue tensors,
+            long dataStart) {}
 
     static String hex(long checksum) {
         return HexFormat.of().toHexDigits((int) checksum);
@@ -39,23 +44,21 @@ record Header(int version, Map<String, String> metadata, Map<TensorInfo, Long> o
 
     /** The bytes that start the file. Their number does not depend on the values of checksums. */
     ByteBuffer encode() {
-        ObjectNode root = Json.MAPPER.createObjectNode();
-        ObjectNode strings = root.putObject(METADATA)
-                .put("format", FORMAT)
-                .put("format_version", Integer.toString(version))
-                .put(CHECKSUM, BLANK_CHECKSUM);
-        metadata.forEach(strings::put);
+        Map<String, Object> strings = JsonValue.object(
+                "format", format.id, "format_version", Integer.toString(version), CHECKSUM, BLANK_CHECKSUM);
+        strings.putAll(metadata);
+        Map<String, Object> root = JsonValue.object(METADATA, strings);
         offsets.forEach((tensor, offset) -> {
-            ObjectNode node =
-                    root.putObject(tensor.name()).put("dtype", tensor.type().name());
-            tensor.shape().forEach(node.putArray("shape")::add);
-            node.putArray("data_offsets").add(offset).add(offset + tensor.bytes());
+            List<Long> bounds = List.of(offset, offset + tensor.bytes());
+            root.put(
+                    tensor.name(),
+                    JsonValue.object("dtype", tensor.type().name(), "shape", tensor.shape(), "data_offsets", bounds));
         });
-        String json = Json.write(root);
+        String json = JsonValue.writeAscii(root);
         json += " ".repeat(-json.length() & 7);
         if (json.length() > LARGEST_BYTES) {
             throw new IllegalArgumentException(
-                    "a checkpoint's names and metadata may take 16 MiB, got " + json.length() + " bytes");
+                    format.noun + "'s names and metadata may take 16 MiB, got " + json.length() + " bytes");
         }
         int at = json.indexOf(BEFORE_CHECKSUM) + BEFORE_CHECKSUM.length();
         return ByteBuffer.allocate(Long.BYTES + json.length())
@@ -65,27 +68,24 @@ record Header(int version, Map<String, String> metadata, Map<TensorInfo, Long> o
                 .flip();
     }
 
-    static Stored read(Path file, FileChannel channel) throws IOException {
-        byte[] bytes = readJson(file, channel);
-        JsonNode root;
+    static Stored read(Path file, FileChannel channel, List<FileFormat> wanted) throws IOException {
+        byte[] bytes = readJson(file, channel, wanted.get(0).noun.replaceFirst("an? ", ""));
+        JsonValue root;
         try {
-            root = Json.read(new String(bytes, UTF_8), JsonNode.class);
+            root = JsonValue.parse(new String(bytes, UTF_8));
         } catch (IllegalArgumentException e) {
             throw new InvalidFileException(file, "is damaged: its header is not JSON");
         }
-        Map<String, String> metadata = new LinkedHashMap<>();
-        root.path(METADATA)
-                .fields()
-                .forEachRemaining(
-                        field -> metadata.put(field.getKey(), field.getValue().asText()));
-        if (!FORMAT.equals(metadata.get("format"))) {
-            throw new InvalidFileException(file, "is a safetensors file, but not one of mxbridge's");
-        }
+        Map<String, String> metadata = root.path(METADATA).texts();
+        FileFormat format = Stream.of(FileFormat.values())
+                .filter(known -> known.id.equals(metadata.get("format")))
+                .findAny()
+                .orElseThrow(() -> new InvalidFileException(file, "is a safetensors file, but not one of mxbridge's"));
         String version = metadata.getOrDefault("format_version", "");
-        if (version.matches("\\d{1,9}") && Integer.parseInt(version) > NEWEST_VERSION) {
+        if (version.matches("\\d{1,9}") && Integer.parseInt(version) > format.newestVersion) {
             throw new InvalidFileException(
                     file,
-                    "has format version " + version + ", newer than this release's " + NEWEST_VERSION
+                    "has format version " + version + ", newer than this release's " + format.newestVersion
                             + ": upgrade mxbridge");
         }
         String json = new String(bytes, ISO_8859_1);
@@ -96,20 +96,40 @@ record Header(int version, Map<String, String> metadata, Map<TensorInfo, Long> o
                 || !claimed.equals(checksum(withChecksum(json, found + BEFORE_CHECKSUM.length(), BLANK_CHECKSUM)))) {
             throw new InvalidFileException(file, "is damaged: its header does not match its checksum");
         }
-        return new Stored(metadata, ((ObjectNode) root).without(METADATA), Long.BYTES + bytes.length);
+        if (!wanted.contains(format)) {
+            throw new InvalidFileException(file, "is " + format.noun + ", not " + wanted.get(0).noun);
+        }
+        try {
+            Map<String, String> checksums =
+                    JsonValue.parse(metadata.get(TENSOR_CHECKSUMS)).texts();
+            return new Stored(format, metadata, checksums, root, Long.BYTES + bytes.length);
+        } catch (IllegalArgumentException e) {
+            throw unloadable(file, e);
+        }
     }
 
-    private static byte[] readJson(Path file, FileChannel channel) throws IOException {
+    /** The checksum that {@link #encode} put in. */
+    static String checksumIn(byte[] encoded) {
+        String json = new String(encoded, ISO_8859_1);
+        int at = json.indexOf(BEFORE_CHECKSUM) + BEFORE_CHECKSUM.length();
+        return json.substring(at, at + BLANK_CHECKSUM.length());
+    }
+
+    static InvalidFileException unloadable(Path file, RuntimeException cause) {
+        return new InvalidFileException(file, "cannot be loaded: " + cause.getMessage());
+    }
+
+    private static byte[] readJson(Path file, FileChannel channel, String noun) throws IOException {
         ByteBuffer start = ByteBuffer.allocate(Long.BYTES + 1).order(ByteOrder.LITTLE_ENDIAN);
         if (channel.size() < start.capacity()) {
             throw new InvalidFileException(
-                    file, "is truncated, or is no checkpoint: it has " + channel.size() + " bytes");
+                    file, "is truncated, or is no " + noun + ": it has " + channel.size() + " bytes");
         }
         Channels.readFully(channel, start, 0);
         long length = start.getLong(0);
         if (start.get(Long.BYTES) != '{' || length < 2 || length > LARGEST_BYTES) {
             throw new InvalidFileException(
-                    file, "is not an mxbridge checkpoint: it does not start as a safetensors file");
+                    file, "is not an mxbridge " + noun + ": it does not start as a safetensors file");
         }
         if (Long.BYTES + length > channel.size()) {
             throw new InvalidFileException(file, "is truncated: it ends within its header");

@@ -1,4 +1,4 @@
-package io.mxbridge.model.internal;
+package io.mxbridge.model.internal.batch;
 
 import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toList;

@@ -2,9 +2,9 @@ package io.mxbridge.model.internal.cell;
 
 import static io.mxbridge.model.internal.cell.Spelling.quoted;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.memory.Block;
 import io.mxbridge.internal.memory.Memory;
-import java.io.IOException;
 import java.io.Serializable;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -13,10 +13,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
-import org.nd4j.shade.jackson.core.json.JsonReadFeature;
-import org.nd4j.shade.jackson.databind.DeserializationFeature;
-import org.nd4j.shade.jackson.databind.ObjectReader;
-import org.nd4j.shade.jackson.databind.json.JsonMapper;
 
 /**
  * Turns the values of a field that has many in a row into entries: a key, and then the bits of its double.
@@ -153,11 +149,11 @@ public final class BagReader implements Serializable {
     /** A list column that was saved as CSV has the text {@code ['a', 'b']} or {@code [1, 2]}. */
     private List<?> listed(String text) {
         try {
-            List<?> items = ListText.READER.readValue(text);
+            List<?> items = (List<?>) JsonValue.parseEitherQuote(text).plain();
             return items.stream().anyMatch(item -> item instanceof Collection || item instanceof Map)
                     ? separated(text)
                     : items;
-        } catch (IOException notAList) {
+        } catch (IllegalArgumentException notAList) {
             return separated(text);
         }
     }
@@ -197,14 +193,5 @@ public final class BagReader implements Serializable {
                     "a row may have " + LIMIT + " values in column " + quoted(name) + ", got " + count);
         }
         return count;
-    }
-
-    /** Loaded only when such text is met. */
-    private static final class ListText {
-        static final ObjectReader READER = JsonMapper.builder()
-                .enable(JsonReadFeature.ALLOW_SINGLE_QUOTES)
-                .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
-                .build()
-                .readerFor(List.class);
     }
 }

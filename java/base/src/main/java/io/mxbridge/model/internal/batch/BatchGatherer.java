@@ -1,4 +1,4 @@
-package io.mxbridge.model.internal;
+package io.mxbridge.model.internal.batch;
 
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.model.internal.schema.EncodedRows;
@@ -11,7 +11,6 @@ import java.util.concurrent.Executor;
 import java.util.function.IntToLongFunction;
 import java.util.function.ObjIntConsumer;
 import java.util.stream.IntStream;
-import org.nd4j.shade.guava.base.Throwables;
 
 /**
  * Makes batches of encoded rows that lie off the heap in any order. Two take turns, so that a large one can be made on
@@ -76,8 +75,10 @@ public final class BatchGatherer {
         try {
             return next.join();
         } catch (CompletionException failure) {
-            Throwables.throwIfUnchecked(failure.getCause());
-            throw failure;
+            if (failure.getCause() instanceof Error error) {
+                throw error;
+            }
+            throw failure.getCause() instanceof RuntimeException cause ? cause : failure;
         }
     }
 

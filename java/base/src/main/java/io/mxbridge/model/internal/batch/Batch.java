@@ -1,4 +1,4 @@
-package io.mxbridge.model.internal;
+package io.mxbridge.model.internal.batch;
 
 import io.mxbridge.model.internal.cell.NumberReader;
 import io.mxbridge.model.internal.schema.Curve;
@@ -15,19 +15,19 @@ import java.util.List;
  */
 public final class Batch {
     /** Where {@link Schema#BIAS} and {@link Schema#MISSING} are among the keys of every batch. */
-    static final int BIAS = 0;
+    public static final int BIAS = 0;
 
-    static final int MISSING = 1;
+    public static final int MISSING = 1;
 
     /** Keeps a value finite in float32, however small its field's scale. */
     private static final double LARGEST_VALUE = 1e30;
 
     private static final int MOST_VALUES = 1 << 28;
 
-    final Lane[] lanes;
+    private final Lane[] lanes;
     final double[] labels;
     /** By row: how much it counts, where 1 is usual. */
-    final float[] weights;
+    private final float[] weights;
 
     /** By cell and row: what {@link #fill} reads. */
     final long[][] columns;
@@ -101,11 +101,21 @@ public final class Batch {
         return labels;
     }
 
-    Schema schema() {
+    /** How much each row counts, likewise. */
+    public float[] weights() {
+        return weights;
+    }
+
+    /** One cell of each row, likewise. */
+    public long[] column(int cell) {
+        return columns[cell];
+    }
+
+    public Schema schema() {
         return schema;
     }
 
-    int distinct() {
+    public int distinct() {
         return distinct.count;
     }
 
@@ -145,14 +155,14 @@ public final class Batch {
     }
 
     /** Takes these rows, and those to come, by another schema's scales and knots. */
-    void rescale(Schema scaled) {
+    public void rescale(Schema scaled) {
         if (scaled != schema) {
             schema = scaled;
             fill(size);
         }
     }
 
-    void requireLabels() {
+    public void requireLabels() {
         for (int row = 0; row < size; row++) {
             if (Double.isNaN(labels[row])) {
                 throw new IllegalArgumentException("a row to learn from needs a label, and row " + row + " has none");

@@ -1,5 +1,6 @@
 package io.mxbridge.model.internal.schema;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.model.internal.cell.BagReader;
 import io.mxbridge.model.internal.cell.ClassReader;
@@ -15,10 +16,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 import java.util.stream.Stream;
-import org.nd4j.shade.guava.primitives.Longs;
-import org.nd4j.shade.jackson.databind.JsonNode;
-import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
-import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
 /**
  * A model's fields and label, and how raw values become an encoded row.
@@ -155,7 +152,8 @@ public final class Schema implements Serializable {
             } else {
                 long[] entries = bags[at].entries(values[at]);
                 row[at] = entries.length / 2;
-                row = Longs.concat(row, entries);
+                row = Arrays.copyOf(row, row.length + entries.length);
+                System.arraycopy(entries, 0, row, row.length - entries.length, entries.length);
             }
         }
         row[values.length] = Double.doubleToLongBits(target(target));
@@ -232,32 +230,31 @@ public final class Schema implements Serializable {
         return target;
     }
 
-    public static Schema fromJson(JsonNode node) {
+    public static Schema fromJson(JsonValue node) {
         int version = node.required("version").asInt();
         if (version < 1 || version > VERSION) {
-            throw new IllegalArgumentException("it has version " + node.get("version") + ": upgrade mxbridge");
+            throw new IllegalArgumentException("it has version " + version + ": upgrade mxbridge");
         }
         List<Field> fields = new ArrayList<>();
-        node.required("fields").forEach(field -> fields.add(Field.fromJson(field, version)));
-        JsonNode label = node.required("label");
+        node.required("fields").items().forEach(field -> fields.add(Field.fromJson(field, version)));
+        JsonValue label = node.required("label");
         List<String> classes = new ArrayList<>();
-        label.required("classes").forEach(each -> classes.add(each.asText()));
+        label.required("classes").items().forEach(each -> classes.add(each.asText()));
         return new Schema(
                 fields,
                 new Label(
-                        label.required("name").textValue(),
+                        label.required("name").asText(),
                         classes,
                         label.required("center").asDouble(),
                         label.required("scale").asDouble(),
                         label.path("usual_weight").asDouble(1)));
     }
 
-    public ObjectNode toJson() {
-        ObjectNode node = JsonNodeFactory.instance.objectNode();
-        fields.stream().map(Field::toJson).forEach(node.putArray("fields")::add);
-        ObjectNode target = node.putObject("label").put("name", label.name());
-        label.classes().forEach(target.putArray("classes")::add);
-        target.put("center", label.center()).put("scale", label.scale()).put("usual_weight", label.usualWeight());
-        return node;
+    /** As plain values, for {@link JsonValue#write}. */
+    public Map<String, Object> toJson() {
+        Map<String, Object> target = JsonValue.object("name", label.name(), "classes", label.classes());
+        target.putAll(JsonValue.object(
+                "center", label.center(), "scale", label.scale(), "usual_weight", label.usualWeight()));
+        return JsonValue.object("fields", fields.stream().map(Field::toJson).toList(), "label", target);
     }
 }

@@ -1,13 +1,12 @@
 package io.mxbridge.model.internal.schema;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.Ranges;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
-import org.nd4j.shade.jackson.databind.JsonNode;
-import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
 /**
  * What a sparse vector's values are divided by. Most are indicators, small counts or shares, and stay as they are. Only
@@ -34,20 +33,17 @@ public record VectorScales(long[] keys, double[] divisors, int width) implements
         return at < 0 ? value : value / divisors[at];
     }
 
-    ObjectNode addTo(ObjectNode node) {
-        ObjectNode scales = node.put("width", width).putObject("scales");
+    Map<String, Object> toJson() {
+        Map<String, Object> scales = JsonValue.object();
         for (int at = 0; at < keys.length; at++) {
             scales.put(Long.toString(keys[at]), divisors[at]);
         }
-        return node;
+        return JsonValue.object("width", width, "scales", scales);
     }
 
-    static VectorScales fromJson(JsonNode node) {
+    static VectorScales fromJson(JsonValue node) {
         TreeMap<Long, Double> divisors = new TreeMap<>();
-        node.path("scales")
-                .fields()
-                .forEachRemaining(entry -> divisors.put(
-                        Long.valueOf(entry.getKey()), entry.getValue().asDouble()));
+        node.path("scales").fields().forEach((key, divisor) -> divisors.put(Long.valueOf(key), divisor.asDouble()));
         return of(divisors, node.path("width").asInt(1));
     }
 

@@ -4,7 +4,7 @@ import static io.mxbridge.internal.memory.Memory.getByte;
 import static io.mxbridge.internal.memory.Memory.getInt;
 import static io.mxbridge.internal.memory.Memory.getLong;
 
-/** Yann Collet's XXH64. Libraries that have it would be the core jar's only dependency beyond ND4J. */
+/** Yann Collet's XXH64. It is too short to be worth a library in a serving jar. */
 public final class Xxh64 {
     private static final long PRIME_1 = 0x9E3779B185EBCA87L;
     private static final long PRIME_2 = 0xC2B2AE3D27D4EB4FL;

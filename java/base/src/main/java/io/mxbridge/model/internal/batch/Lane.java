@@ -1,4 +1,4 @@
-package io.mxbridge.model.internal;
+package io.mxbridge.model.internal.batch;
 
 import java.io.Serializable;
 
@@ -6,20 +6,20 @@ import java.io.Serializable;
  * Some of a field's features in a {@link Batch}. A category has one lane, with an entry for each row. A curve has three,
  * and a bag one whose entries name their rows. The arrays may be longer than {@link #size}.
  */
-final class Lane implements Serializable {
+public final class Lane implements Serializable {
     private static final long serialVersionUID = 1L;
 
     final int field;
     /** Whether a value may lie any number of deviations out. */
-    final boolean unbounded;
+    public final boolean unbounded;
 
-    int size;
+    public int size;
     /** By entry: its row. Null if entry i belongs to row i. */
     int[] rows;
     /** By entry: the position of its key among the batch's. */
-    int[] positions;
+    public int[] positions;
     /** By entry: what the key's weights are multiplied by. Null if that is always 1. */
-    float[] values;
+    public float[] values;
 
     Lane(int field, int capacity, boolean valued, boolean unbounded) {
         this.field = field;
@@ -29,15 +29,15 @@ final class Lane implements Serializable {
     }
 
     /** Whether each row has one entry, whose value is 1. */
-    boolean isPlain() {
+    public boolean isPlain() {
         return rows == null && values == null;
     }
 
-    int row(int entry) {
+    public int row(int entry) {
         return rows == null ? entry : rows[entry];
     }
 
-    float value(int entry) {
+    public float value(int entry) {
         return values == null ? 1 : values[entry];
     }
 

@@ -1,8 +1,5 @@
 package io.mxbridge.internal.memory;
 
-import com.sun.jna.Function;
-import org.slf4j.LoggerFactory;
-
 /**
  * Asks Linux to back large blocks with pages of 2 MiB, as NumPy does. With small pages, nearly every row of a large table
  * costs a walk of the page tables as well as its cache miss. Elsewhere, or if the kernel declines, nothing changes.
@@ -15,6 +12,10 @@ final class HugePages {
     private static final int MADV_HUGEPAGE = 14;
 
     private HugePages() {}
+
+    interface Adviser {
+        void advise(long address, long bytes, int advice);
+    }
 
     /** The alignment that a block of this size should have. */
     static long alignment(long bytes) {
@@ -35,19 +36,20 @@ final class HugePages {
         if (alignment(bytes) == BYTES) {
             long start = Memory.alignUp(address, SMALL_PAGE_AT_MOST);
             long end = (address + bytes) & -SMALL_PAGE_AT_MOST;
-            Libc.MADVISE.invokeInt(new Object[] {start, end - start, advice});
+            Libc.MADVISE.advise(start, end - start, advice);
         }
     }
 
-    /** Loaded with the first large block. JNA comes with ND4J, but users are free to exclude it. */
+    /** Loaded with the first large block. The call needs native code, so only mxbridge-core has it. */
     private static final class Libc {
-        static final Function MADVISE = find();
+        static final Adviser MADVISE = "Linux".equals(System.getProperty("os.name")) ? find() : null;
 
-        private static Function find() {
+        private static Adviser find() {
             try {
-                return "Linux".equals(System.getProperty("os.name")) ? Function.getFunction("c", "madvise") : null;
-            } catch (RuntimeException | LinkageError e) {
-                LoggerFactory.getLogger(HugePages.class).info("mxbridge cannot ask for huge pages: {}", e.toString());
+                return (Adviser) Class.forName(HugePages.class.getPackageName() + ".Madvise")
+                        .getDeclaredConstructor()
+                        .newInstance();
+            } catch (ReflectiveOperationException | LinkageError absent) {
                 return null;
             }
         }

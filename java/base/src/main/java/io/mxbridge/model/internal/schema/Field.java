@@ -1,5 +1,6 @@
 package io.mxbridge.model.internal.schema;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.model.internal.cell.KeyReader;
 import io.mxbridge.model.internal.cell.NumberReader;
 import io.mxbridge.model.internal.cell.Spelling;
@@ -8,9 +9,6 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import org.nd4j.shade.jackson.databind.JsonNode;
-import org.nd4j.shade.jackson.databind.node.JsonNodeFactory;
-import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
 /** One input column, and how its values become features. */
 public sealed interface Field extends Serializable {
@@ -109,8 +107,8 @@ public sealed interface Field extends Serializable {
     }
 
     /** Reads what {@link #toJson} wrote. Models of versions 1 and 2 name no kind. */
-    static Field fromJson(JsonNode node, int version) {
-        String name = node.required("name").textValue();
+    static Field fromJson(JsonValue node, int version) {
+        String name = node.required("name").asText();
         String kind = node.path("kind").asText(node.path("numeric").asBoolean() ? "line" : "category");
         Spelling spelling = version == 1
                 ? Spelling.VERSION_1
@@ -131,21 +129,23 @@ public sealed interface Field extends Serializable {
         };
     }
 
-    default ObjectNode toJson() {
-        ObjectNode node =
-                JsonNodeFactory.instance.objectNode().put("name", name()).put("numeric", numeric());
+    /** As plain values, for {@link JsonValue#write}. */
+    default Map<String, Object> toJson() {
+        Map<String, Object> node = JsonValue.object("name", name(), "numeric", numeric());
         if (this instanceof Line line) {
-            return node.put("kind", "line").put("center", line.center).put("scale", line.scale);
+            node.putAll(JsonValue.object("kind", "line", "center", line.center, "scale", line.scale));
+        } else if (this instanceof Quantity quantity) {
+            node.putAll(JsonValue.object("kind", "curve", "guessed", quantity.guessed));
+            node.putAll(quantity.curve.toJson());
+        } else if (this instanceof Bag bag) {
+            node.putAll(JsonValue.object("kind", "bag", "separator", bag.separator));
+        } else if (this instanceof Vector vector) {
+            node.put("kind", "vector");
+            node.putAll(vector.scales.toJson());
+        } else {
+            node.putAll(JsonValue.object(
+                    "kind", "category", "spelling", spelling().name().toLowerCase(Locale.ROOT)));
         }
-        if (this instanceof Quantity quantity) {
-            return quantity.curve.addTo(node.put("kind", "curve").put("guessed", quantity.guessed));
-        }
-        if (this instanceof Bag bag) {
-            return node.put("kind", "bag").put("separator", bag.separator);
-        }
-        if (this instanceof Vector vector) {
-            return vector.scales.addTo(node.put("kind", "vector"));
-        }
-        return node.put("kind", "category").put("spelling", spelling().name().toLowerCase(Locale.ROOT));
+        return node;
     }
 }

@@ -1,15 +1,15 @@
 package io.mxbridge.model.internal.schema;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.SplitMix64;
 import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.DoubleStream;
 import java.util.stream.IntStream;
-import java.util.stream.StreamSupport;
-import org.nd4j.shade.jackson.databind.JsonNode;
-import org.nd4j.shade.jackson.databind.node.ObjectNode;
 
 /**
  * Turns a number into features, so that its effect is a piecewise-linear curve and needs no new kind of weight.
@@ -108,14 +108,11 @@ public record Curve(double[] knots, double[] gains, double[] spikes) implements 
         return new Curve(without(knots, knot), without(gains, knot), spikes);
     }
 
-    ObjectNode addTo(ObjectNode node) {
-        DoubleStream.of(knots).forEach(node.putArray("knots")::add);
-        DoubleStream.of(gains).forEach(node.putArray("gains")::add);
-        DoubleStream.of(spikes).forEach(node.putArray("spikes")::add);
-        return node;
+    Map<String, Object> toJson() {
+        return JsonValue.object("knots", boxed(knots), "gains", boxed(gains), "spikes", boxed(spikes));
     }
 
-    static Curve fromJson(JsonNode node) {
+    static Curve fromJson(JsonValue node) {
         return new Curve(numbers(node.path("knots")), numbers(node.path("gains")), numbers(node.path("spikes")));
     }
 
@@ -181,10 +178,12 @@ public record Curve(double[] knots, double[] gains, double[] spikes) implements 
                 .toArray();
     }
 
-    private static double[] numbers(JsonNode list) {
-        return StreamSupport.stream(list.spliterator(), false)
-                .mapToDouble(JsonNode::asDouble)
-                .toArray();
+    private static List<Double> boxed(double[] numbers) {
+        return DoubleStream.of(numbers).boxed().toList();
+    }
+
+    private static double[] numbers(JsonValue list) {
+        return list.items().stream().mapToDouble(JsonValue::asDouble).toArray();
     }
 
     private static void requireAscending(String name, double[] values) {

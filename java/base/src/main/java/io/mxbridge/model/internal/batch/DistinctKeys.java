@@ -1,4 +1,4 @@
-package io.mxbridge.model.internal;
+package io.mxbridge.model.internal.batch;
 
 import io.mxbridge.model.internal.schema.Schema;
 import java.util.Arrays;

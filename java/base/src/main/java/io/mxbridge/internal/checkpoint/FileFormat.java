@@ -1,0 +1,19 @@
+package io.mxbridge.internal.checkpoint;
+
+/** The kinds of safetensors file that we write. Each has versions of its own. */
+public enum FileFormat {
+    CHECKPOINT("mxbridge", 2, "a checkpoint");
+
+    /** The {@code format} in a file's metadata. */
+    final String id;
+
+    final int newestVersion;
+    /** What a message calls such a file. */
+    final String noun;
+
+    FileFormat(String id, int newestVersion, String noun) {
+        this.id = id;
+        this.newestVersion = newestVersion;
+        this.noun = noun;
+    }
+}
