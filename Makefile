@@ -12,6 +12,7 @@ RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
 
 .PHONY: demo demo-torch test test-install test-long test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
+.PHONY: bench-deltas soak-files
 .PHONY: bench-spark-ml soak-spark-ml test-large-spark-ml
 
 demo: $(VENV)/.has-examples jars
@@ -65,6 +66,13 @@ bench-spark-ml: $(VENV)/.has-spark jars
 
 soak-spark-ml: $(VENV)/.has-spark
 	MXBRIDGE_KILLS=20 $(RUN_GRADLE) :spark:test --rerun --tests '*FaultsTest.aKilledExecutor*'
+
+bench-deltas: jars
+	$(BIN)/python benchmarks/deltas.py $(BENCH)
+
+soak-files: $(VENV)/.has-test jars
+	$(RUN_GRADLE) :core:test --rerun --tests '*KilledSaveTest' -Pkills=200
+	MXBRIDGE_CORRUPTIONS=1700 $(BIN)/python -m pytest -q tests/tables/test_corruptions.py
 
 test-large-spark-ml: $(VENV)/.has-spark jars
 	$(BIN)/python benchmarks/spark_ml.py large

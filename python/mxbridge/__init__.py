@@ -7,7 +7,7 @@ from mxbridge._data.batches import batch_generator, shuffle_aligned_list
 from mxbridge._errors import DivergenceError, JvmError, TableFullError
 from mxbridge._jvm import info, start_jvm
 from mxbridge._models.estimators import FMClassifier, FMRegressor, load_model
-from mxbridge._tables.checkpoint import load_table, load_tables, save_tables
+from mxbridge._tables.checkpoint import apply_delta, load_table, load_tables, save_delta, save_tables
 from mxbridge._tables.group import TableGroup
 from mxbridge._tables.hashing import hash_keys
 from mxbridge._tables.table import Addresses, Table, create_table
@@ -23,6 +23,7 @@ __all__ = [
     "Table",
     "TableFullError",
     "TableGroup",
+    "apply_delta",
     "batch_generator",
     "coding",
     "create_table",
@@ -34,6 +35,7 @@ __all__ = [
     "load_table",
     "load_tables",
     "optimizers",
+    "save_delta",
     "save_tables",
     "shuffle_aligned_list",
     "start_jvm",

@@ -4,7 +4,7 @@ import math
 import numbers
 import os
 import reprlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from typing import Any
 
 import numpy as np
@@ -54,6 +54,16 @@ def text(value: object, name: str) -> str:
     except UnicodeEncodeError:
         raise wrong_type(name, "valid Unicode", value) from None
     return str(value)
+
+
+def paths(value: object, name: str) -> list[FilePath]:
+    """Paths in an order that the caller chose. One path is not taken for its letters."""
+    if isinstance(value, str | bytes | Set) or not isinstance(value, Iterable):
+        raise wrong_type(name, "a list of paths, in order", value)
+    listed = list(value)
+    if not all(isinstance(path, str | os.PathLike) for path in listed):
+        raise wrong_type(name, "a list of paths, in order", listed)
+    return listed
 
 
 def slot_values(slots: object) -> Mapping[Any, Any]:

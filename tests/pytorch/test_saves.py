@@ -1,3 +1,4 @@
+import copy
 import json
 import shutil
 
@@ -8,7 +9,7 @@ from torch import nn
 
 import mxbridge as mx
 import mxbridge.torch as mxt
-from cases import optimizer
+from cases import contents, optimizer
 from stored_inputs import STORED
 from torch_cases import Clicks, assert_same, batch_at, train
 
@@ -52,6 +53,21 @@ def test_a_state_dict_loads_strictly_in_a_new_process_and_training_goes_on_with_
     assert torch.equal(scores, model.eval()(batch_at(9)))
     train(model.train(), range(8, 14))
     assert_same([later], [model.state_dict()])
+
+
+def test_a_tables_deltas_go_on_across_copies_saves_and_loads_of_its_model(model, tmp_path):
+    model.items.save(tmp_path / "base")
+    train(model, range(3, 5))
+    state = model.state_dict()
+    copy.deepcopy(model)
+    mxt.save(model, tmp_path / "folder")
+    train(model, range(5, 7))
+    model.items.save_delta(tmp_path / "first")
+    assert contents(mx.load_table(tmp_path / "base", deltas=[tmp_path / "first"])) == contents(model.items)
+    model.load_state_dict(state)
+    model.items.save_delta(tmp_path / "second")
+    loaded = mx.load_table(tmp_path / "base", deltas=[tmp_path / "first", tmp_path / "second"])
+    assert contents(loaded) == contents(model.items)
 
 
 @pytest.mark.parametrize("road", ["state_dict", "folder"])

@@ -1,7 +1,6 @@
 """What a checkpoint holds, and what is refused."""
 
 import json
-import struct
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import safetensors.numpy
 
 import mxbridge as mx
 from cases import FACTORIES, MXREC_FACTORIES, contents, optimizer
+from file_contents import overwrite, rewrite
 from mxbridge._jvm import java_class
 
 STORED = Path(__file__).parent.parent / "stored"
@@ -35,25 +35,6 @@ def train(table, steps):
 def file(tmp_path):
     train(create("lazy_adam"), range(3)).save(tmp_path / "table.safetensors")
     return tmp_path / "table.safetensors"
-
-
-def crc32c(data):
-    checksum = java_class("java.util.zip.CRC32C")()
-    checksum.update(bytes(data))
-    return f"{checksum.getValue():08x}"
-
-
-def rewrite(file, change):
-    """Changes a file's header or data, and gives it the right checksums again."""
-    raw = file.read_bytes()
-    start = 8 + struct.unpack_from("<Q", raw)[0]
-    header, data = json.loads(raw[8:start]), bytearray(raw[start:])
-    metadata = header.pop("__metadata__")
-    change(metadata, header, data)
-    metadata["crc32c"] = json.dumps({name: crc32c(data[slice(*t["data_offsets"])]) for name, t in header.items()})
-    text = json.dumps({"__metadata__": {**metadata, "header_crc32c": "0" * 8}, **header}, separators=(",", ":"))
-    text = text.replace('"header_crc32c":"00000000', f'"header_crc32c":"{crc32c(text.encode())}')
-    file.write_bytes(struct.pack("<Q", len(text)) + text.encode() + data)
 
 
 def test_training_resumes_with_the_same_bits_in_a_new_process(tmp_path, run_python):
@@ -144,39 +125,6 @@ def test_the_cap_is_stored_and_can_be_replaced(tmp_path):
     with pytest.raises(mx.TableFullError):
         mx.load_table(tmp_path / "table", max_bytes=20_000)
     assert len(mx.load_table(tmp_path / "table", max_bytes=10**6).lookup(np.arange(5_000))) == 5_000
-
-
-def test_a_thousand_corruptions_are_each_refused(file):
-    good, random = file.read_bytes(), np.random.default_rng(0)
-    live_bytes = java_class("io.mxbridge.internal.memory.Block").liveBytes
-    before = live_bytes()
-    for trial in range(1_000):
-        bad = bytearray(good)
-        at = int(random.integers(len(good) if trial % 10 else 16))
-        span = slice(at, at + int(random.integers(1, 64)))
-        match random.integers(5):
-            case 0:
-                bad[at] ^= 1 << random.integers(8)
-            case 1:
-                bad[span] = bytes(byte ^ int(random.integers(1, 256)) for byte in bad[span])
-            case 2:
-                del bad[at:]
-            case 3:
-                del bad[span]
-            case 4:
-                bad[at:at] = random.bytes(span.stop - at)
-        file.write_bytes(bad)
-        with pytest.raises(ValueError, match=r"table\.safetensors (is|has) [^\n]+$"):
-            mx.load_table(file)
-    assert live_bytes() <= before
-
-
-def overwrite(tensor, values):
-    def change(metadata, header, data):
-        start = header[tensor]["data_offsets"][0]
-        data[start : start + values.nbytes] = values.tobytes()
-
-    return change
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,8 @@ import pandas as pd
 import pytest
 
 import mxbridge as mx
-from cases import optimizer
+from cases import contents, optimizer
+from file_contents import read
 from mxbridge import dl4j
 from mxbridge.__main__ import main
 from mxbridge._jvm import java_class
@@ -110,6 +111,53 @@ def test_a_handler_that_closes_the_table_being_saved_is_refused_rather_than_hung
     ):
         table.save(tmp_path / "file")
     assert len(table) == len(KEYS)
+
+
+@pytest.fixture
+def changed(tmp_path):
+    """A table of 1,000 rows that was saved as ``base``, and has since had one row updated and one removed."""
+    table = mx.create_table(2, optimizer("adagrad"))
+    table.lookup(KEYS[:1000])
+    table.save(tmp_path / "base")
+    table.apply_gradients([1], [[1, 1]])
+    table.remove([2])
+    return table
+
+
+@pytest.mark.parametrize("save", [mx.Table.save, mx.Table.save_delta])
+@pytest.mark.parametrize(("fails_in", "rows"), [("writing", 2), ("renaming", 999)])
+def test_the_delta_after_a_failed_save_holds_all_that_that_would_have(changed, tmp_path, save, fails_in, rows):
+    handler = signal.default_int_handler if fails_in == "writing" else lambda *_: (tmp_path / "failed").mkdir()
+    with pytest.raises((KeyboardInterrupt, OSError)), signalled_within("CheckpointWriter.writeKeys", handler):
+        save(changed, tmp_path / "failed")
+    changed.apply_gradients([3], [[1, 1]])
+    changed.save_delta(tmp_path / "delta")
+    assert len(read(tmp_path / "delta")[1]["keys"]) == rows
+    assert contents(mx.load_table(tmp_path / "base", deltas=[tmp_path / "delta"])) == contents(changed)
+
+
+def test_a_handler_may_save_in_full_in_the_middle_of_a_delta(changed, tmp_path):
+    def on_signal(*_):
+        changed.save(tmp_path / "emergency")
+        with pytest.raises(ValueError, match="in the middle of a save"):
+            changed.save_delta(tmp_path / "refused")
+
+    with signalled_within("CheckpointWriter.writeKeys", on_signal):
+        changed.save_delta(tmp_path / "first")
+    assert contents(mx.load_table(tmp_path / "emergency")) == contents(changed)
+    changed.remove([3])
+    changed.save_delta(tmp_path / "second")
+    loaded = mx.load_table(tmp_path / "base", deltas=[tmp_path / "first", tmp_path / "second"])
+    assert contents(loaded) == contents(changed)
+
+
+def test_ctrl_c_ends_the_reading_of_a_delta_with_nothing_changed(changed, tmp_path):
+    changed.save_delta(tmp_path / "delta")
+    replica = mx.load_table(tmp_path / "base")
+    with pytest.raises(KeyboardInterrupt), signalled_within("CheckpointReader.patch"):
+        replica.apply_delta(tmp_path / "delta")
+    replica.apply_delta(tmp_path / "delta")
+    assert contents(replica) == contents(changed)
 
 
 def halving(step):

@@ -48,7 +48,12 @@ def parser() -> argparse.ArgumentParser:
     _add_predict(command("predict", "Write a prediction for each row. A classifier gives a probability."))
     _add_evaluate(command("evaluate", "Measure a model on labelled rows."))
 
-    inspect = command("inspect", "Describe a model or a checkpoint of tables.")
+    merge = command("merge", "Write a model or a checkpoint and its deltas as one new base.")
+    merge.add_argument("base", metavar="BASE")
+    merge.add_argument("deltas", metavar="DELTA", nargs="+", help="in the order in which they were saved")
+    merge.add_argument("--output", required=True, metavar="FILE", help="where to save it; it may be BASE")
+
+    inspect = command("inspect", "Describe a model, a checkpoint of tables, or a delta.")
     inspect.add_argument("file", metavar="FILE")
     inspect.add_argument("--json", action="store_true", help="print the description as JSON")
 
@@ -63,6 +68,8 @@ def _add_train(train: argparse.ArgumentParser) -> None:
     label = option("--label", required=True, metavar="COL", help="the column to predict (with --init: the model's)")
     option("--output", required=True, metavar="MODEL", help="where to save the model")
     option("--init", action=_Excusing, const=label, metavar="MODEL", help="go on from this model; it may be --output")
+    option("--deltas", action="extend", nargs="*", default=[], metavar="FILE", help="that follow --init, in order")
+    option("--save-delta", action="store_true", help="save only what changed since --init and its --deltas")
 
     option = train.add_argument_group("columns").add_argument
     for name, summary in {

@@ -22,9 +22,11 @@ def run(arguments: Namespace) -> int:
     start_jvm_quietly()
     with interruptible():
         stored = CheckpointBridge().describe(path)
-    described: dict[str, Any] = {"type": "checkpoint", "metadata": stored["metadata"]}
-    facts = [("kind", "checkpoint")]
-    if '"factorization_machine"' in stored["metadata"].get("model", ""):
+    kind = "delta" if any("parent" in table for table in stored["tables"].values()) else "checkpoint"
+    is_model = '"factorization_machine"' in stored["metadata"].get("model", "")
+    described: dict[str, Any] = {"type": kind, "metadata": stored["metadata"]}
+    facts = [("kind", f"{kind} of a model" if is_model else kind)]
+    if is_model and kind == "checkpoint":
         with closing(Model.load(path)) as model:
             described, facts = model.describe(), _model_facts(model)
     if arguments.json:
@@ -52,6 +54,16 @@ def _model_facts(model: Model) -> list[tuple[str, str]]:
     ]
 
 
+def _delta_facts(table: dict[str, Any]) -> list[tuple[str, str]]:
+    pending = f", and {table['changed_pending']:,} keys not yet admitted" if table["changed_pending"] else ""
+    removed = f"{table['removed']:,} keys" if "removed" in table else f"all but those, and {table['kept']:,} other keys"
+    return [
+        ("follows", f"{table['parent']}, saved at step {table['parent_step']:,}"),
+        ("changed", f"{table['changed_rows']:,} rows{pending}"),
+        ("removed", removed),
+    ]
+
+
 def _table_facts(name: str, table: dict[str, Any]) -> list[tuple[str, str]]:
     pending = f", and {table['pending']:,} keys not yet admitted" if table["pending"] else ""
     slots = [
@@ -60,6 +72,8 @@ def _table_facts(name: str, table: dict[str, Any]) -> list[tuple[str, str]]:
     ]
     return [
         ("table", name),
+        ("id", table["id"]),
+        *(_delta_facts(table) if "parent" in table else ()),
         ("rows", f"{table['rows']:,}{pending}"),
         ("dim", str(table["dim"])),
         ("step", f"{table['step']:,}"),

@@ -4,8 +4,10 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 
+from mxbridge._cli.destinations import check_destinations
 from mxbridge._cli.summary import kind_of
 from mxbridge._data.source import as_words, folded, quoted
+from mxbridge._jvm.classes import CheckpointReaders
 from mxbridge._models.labels import class_of
 from mxbridge._models.model import Field, Model
 from mxbridge._models.settings import Settings, optimizer_name
@@ -18,7 +20,12 @@ _UNBOUNDED = {"min_count": 1, "max_rows": None}
 
 def resume(arguments: Namespace, settings: Settings) -> tuple[Model, Settings]:
     """Loads the model, with the bounds that it did not have yet. Returns it with the settings of this run."""
-    model = Model.load(arguments.init)
+    check_destinations({"output": arguments.output, "plot": arguments.plot}, {"delta": arguments.deltas})
+    if arguments.save_delta and CheckpointReaders().is_checkpoint(arguments.output):
+        raise ValueError(
+            f"--output {arguments.output} is a whole model, which a delta would destroy: choose another name"
+        )
+    model = Model.load(arguments.init, deltas=arguments.deltas)
     described = model.describe()
     found = (each for check in (_of_settings, _of_label, _of_fields) for each in check(model, arguments))
     if contradiction := next(found, None):
@@ -27,6 +34,8 @@ def resume(arguments: Namespace, settings: Settings) -> tuple[Model, Settings]:
         raise ValueError(f"{cause}: leave the option out, or train a new model without --init")
     bounds = {name: getattr(settings, name) or described[name] for name in _UNBOUNDED}
     if not bounds.items() <= described.items():
+        if arguments.save_delta:
+            raise ValueError("a delta cannot hold a new --min-count or --max-rows: leave out --save-delta this once")
         model = model.bounded(**bounds)
     batch_size = settings.batch_size or model.training.get("given", {}).get("batch_size")
     return model, replace(settings, seed=described["seed"], batch_size=batch_size)

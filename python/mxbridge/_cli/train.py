@@ -33,6 +33,8 @@ _Data = dict[str, Rows]
 def run(arguments: Namespace) -> int:
     """Trains, measures, draws and, only when all of that has worked, saves."""
     settings = Settings(**{field.name: getattr(arguments, field.name) for field in fields(Settings)})
+    if arguments.init is None and (arguments.deltas or arguments.save_delta):
+        raise ValueError("--deltas and --save-delta need --init, the model that the deltas follow")
     start_jvm_quietly()
     with ExitStack() as stack:
         start = None
@@ -55,7 +57,7 @@ def run(arguments: Namespace) -> int:
         summary = _summary(result, data, tests)
         if arguments.plot:
             plot.draw_learning(Path(arguments.plot), result, [each.loss for each in tests], summary["baseline"])
-        model.save(arguments.output)
+        model.save(arguments.output, "DELTA" if arguments.save_delta else "FULL")
     _warn(result, data["data"], arguments)
     if arguments.json:
         print(json.dumps(summary, allow_nan=False))

@@ -101,6 +101,7 @@ _TO_JAVA: dict[str, Callable[[Any], Any]] = {
     "Buffer": address,
     "list[Buffer]": lambda buffers: list(map(address, buffers)),
     "FilePath": java_path,
+    "list[FilePath]": lambda paths: java_class("java.util.ArrayList")(list(map(java_path, paths))),
     "Mapping[str, object]": _java_map,
 }
 _PLAIN: dict[str, Callable[[Any], Any]] = {

@@ -6,7 +6,7 @@ What needs pyarrow is imported where it is used, which keeps ``import mxbridge``
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -105,11 +105,26 @@ class _FactorizationMachine(Estimator):
         self._check_fitted()
         self._machine.save(path)
 
+    def save_delta(self, path: FilePath) -> None:
+        """Writes what ``partial_fit`` has changed since the last save, delta or load, for :func:`load_model`."""
+        self._check_fitted()
+        self._machine.save(path, "DELTA")
+
+    def apply_delta(self, path: FilePath) -> None:
+        """Brings the model forward by the delta that follows its last save, delta or load.
+
+        Raises:
+            ValueError: The delta is damaged or is not the next, or the model has trained since. It stays as it was.
+        """
+        self._check_fitted()
+        self._machine.apply_delta(path)
+        self.epochs_ = self._machine.training.get("epochs")
+
     def __getstate__(self) -> dict[str, Any]:
         state = dict(vars(self))
         if "_machine" in state:
             with tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
-                self.save(path := Path(folder, "model"))
+                self._machine.save(path := Path(folder, "model"), "ASIDE")
                 state["_machine"] = path.read_bytes()
         return state
 
@@ -118,7 +133,7 @@ class _FactorizationMachine(Estimator):
         if "_machine" in state:
             with tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
                 (path := Path(folder, "model")).write_bytes(state["_machine"])
-                self._machine = Model.load(path)
+                self._machine = Model.load_temporary(path)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -239,15 +254,22 @@ class FMRegressor(_FactorizationMachine, Regressor):
         return self._scores(X)
 
 
-def load_model(path: FilePath, *, learning_rate: Rates = None) -> FMClassifier | FMRegressor:
+def load_model(
+    path: FilePath, *, deltas: Iterable[FilePath] = (), learning_rate: Rates = None
+) -> FMClassifier | FMRegressor:
     """Reads a model that ``save`` or ``mxbridge train`` wrote. ``partial_fit`` carries on where it stopped.
 
     Args:
         path: The file.
+        deltas: What ``save_delta`` or ``mxbridge train --save-delta`` wrote after it, in order.
         learning_rate: Replaces the stored rate of both optimizers or, as a dict, of ``"linear"`` or ``"factors"``. Of a
             tensor or a function, a file holds only the last value.
     """
-    model = Model.load(path, learning_rate)
+    return estimator_of(Model.load(path, learning_rate, deltas))
+
+
+def estimator_of(model: Model) -> FMClassifier | FMRegressor:
+    """The fitted estimator whose arguments would train such a model."""
     described = model.describe()
     optimizer, factor_optimizer = model.optimizers()
     estimator = (FMClassifier if model.classes else FMRegressor)(

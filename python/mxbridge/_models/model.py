@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
 from dataclasses import asdict, dataclass, field
@@ -18,7 +18,7 @@ from mxbridge._jvm.files import interruptible
 from mxbridge._jvm.lifecycle import release_with
 from mxbridge._models.encoded import Encoded
 from mxbridge._models.settings import Settings
-from mxbridge._tables.checkpoint import load_checkpoint
+from mxbridge._tables.checkpoint import SaveKind, load_checkpoint
 from mxbridge.optimizers._optimizer import Optimizer, from_java
 from mxbridge.optimizers._rates import Rates
 
@@ -86,6 +86,9 @@ class Model:
     def __init__(self, java: ModelBridge) -> None:
         self._java = java
         self.close = release_with(self, java)
+        self._read_description()
+
+    def _read_description(self) -> None:
         described = self.describe()
         self.version: int = described["version"]
         self.fields = list(map(Field.from_json, described["fields"]))
@@ -103,15 +106,28 @@ class Model:
         return cls(ModelBridges().create(described, json.dumps(asdict(label)), list(classes), *settings.for_java()))
 
     @classmethod
-    def load(cls, path: FilePath, learning_rate: Rates = None) -> Model:
-        """Reads a model file."""
+    def load(cls, path: FilePath, learning_rate: Rates = None, deltas: Iterable[FilePath] = ()) -> Model:
+        """Reads a model file, and the deltas after it."""
         with interruptible():
-            return cls(ModelBridges().take_over(load_checkpoint(path, learning_rate), path))
+            return cls(ModelBridges().take_over(load_checkpoint(path, deltas, learning_rate), path))
 
-    def save(self, path: FilePath) -> None:
-        """Writes a model file, which replaces any other only once it is complete."""
+    @classmethod
+    def load_temporary(cls, path: FilePath, former: Model | None = None) -> Model:
+        """Reads a file that nobody keeps. Deltas follow the last save of the model that it replaces, if any."""
+        model = cls.load(path)
+        model._java.stand_in_for(former and former._java)
+        return model
+
+    def save(self, path: FilePath, kind: SaveKind = "FULL") -> None:
+        """Writes a model file or a delta, which replaces any other only once it is complete."""
         with interruptible():
-            self._java.save(json.dumps(self.training), path)
+            self._java.save(json.dumps(self.training), path, kind)
+
+    def apply_delta(self, path: FilePath) -> None:
+        """Brings the model forward by its next delta."""
+        with interruptible():
+            self._java.apply_delta(path)
+        self._read_description()
 
     def bounded(self, min_count: int, max_rows: int | None) -> Model:
         """The same model with other bounds. This one is closed."""

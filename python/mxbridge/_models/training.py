@@ -191,12 +191,12 @@ def _keep_best_pass(
         while not stop.is_over:
             make_pass(len(stop.losses))
             if stop.add(measured(run.model)) and not stop.is_over:
-                run.model.save(best)
+                run.model.save(best, "ASIDE")
         if len(stop.losses) < stop.limit:
             report("training", 1, run.curve[-1][1])
         if stop.best_epoch < len(stop.losses):
             run.model.close()
-            run.model = Model.load(best)
+            run.model = Model.load_temporary(best, run.model)
     run.epochs = stop.best_epoch
 
 

@@ -285,6 +285,23 @@ class Table:
         with interruptible():
             self._java.save(path)
 
+    def save_delta(self, path: FilePath) -> None:
+        """Writes what has changed since the last save, delta or load, removals included.
+
+        Its cost follows the keys that changed. If it fails, the next delta holds them too.
+        """
+        with interruptible():
+            self._java.save_delta(path)
+
+    def apply_delta(self, path: FilePath) -> None:
+        """Brings the table forward, at one moment, by the delta that follows its last save, delta or load.
+
+        Raises:
+            ValueError: The delta is damaged or is not the next, or the table has changed since. It stays as it was.
+        """
+        with interruptible():
+            self._java.apply_delta(path)
+
     def close(self) -> None:
         """Returns the table's memory. Arrays that it has returned stay valid, and closing again does nothing."""
         release(self._java)

@@ -122,7 +122,7 @@ def fit(
             chosen = announce_choice(find_class, training)
             history = _take_steps(entry, training, on_step)
             model.save(_java_path(entry, file))
-        estimator._adopt(Model.load(file))
+        estimator._adopt(Model.load_temporary(file))
 
     vars(estimator).update(history_=history, **({"plan_": chosen} if chosen else {}))
     return estimator
@@ -140,7 +140,8 @@ def predict(model: FMClassifier | FMRegressor | FilePath, data: Any, *, column: 
     check_new_column(data, column, "column")
     with driver_classes(data.sparkSession) as find_class, tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
         if isinstance(model, FMClassifier | FMRegressor):
-            model.save(file := Path(folder, "model"))
+            model._check_fitted()
+            model._machine.save(file := Path(folder, "model"), "ASIDE")
             source = _java_path(PySparkModels(find_class), file)
         elif isinstance(model, str) and _URI.match(model):
             source = model

@@ -22,7 +22,7 @@ from torch import nn
 from mxbridge._checks import FilePath
 from mxbridge._jvm.classes import ShardBridge
 from mxbridge._jvm.files import interruptible, replace_file
-from mxbridge._tables.checkpoint import save_tables
+from mxbridge._tables.checkpoint import write_tables
 from mxbridge.torch._gradients import TrainedTable, shared_ranks
 from mxbridge.torch._modules import required_tables_of
 
@@ -76,7 +76,8 @@ def save(model: nn.Module, folder: FilePath, *, extra: Any = None) -> None:
     own = path / manifest.shards(ranks.size)[ranks.rank]
     try:
         with ranks.together("save's shards"):
-            save_tables(own, {name: each.table for name, each in tables.items() if ranks.rank < each.ranks.size})
+            shards = {name: each.table for name, each in tables.items() if ranks.rank < each.ranks.size}
+            write_tables(own, shards, "ASIDE")  # the next save deletes this file, so no delta may need it
             if contents is not None:
                 replace_file(path / manifest.extra, contents)
     except BaseException:

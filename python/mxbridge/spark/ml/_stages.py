@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 
 from mxbridge._jvm.classes import PySparkModels
 from mxbridge._models import estimators
+from mxbridge._models.model import Model
 from mxbridge.spark._columns import warn_of_zone
 from mxbridge.spark._driver import driver_classes, java_frame
 from mxbridge.spark._java_names import JAVA_PACKAGE
@@ -57,7 +58,7 @@ class _Model(_Stage, JavaModel):  # type: ignore[misc]
             file = Path(folder, "model")
             with closing(self._java_obj.toLocal()) as whole:
                 whole.save(PySparkModels(find_class).path(str(file)))
-            return estimators.load_model(file)
+            return estimators.estimator_of(Model.load_temporary(file))
 
     def destroy(self) -> None:
         """Removes the weights from the cluster, for this model and its copies."""

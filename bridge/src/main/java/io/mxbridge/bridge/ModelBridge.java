@@ -2,6 +2,7 @@ package io.mxbridge.bridge;
 
 import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.checkpoint.Json;
+import io.mxbridge.internal.checkpoint.SaveKind;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.WorkspaceBlock;
 import io.mxbridge.model.internal.ModelEngine;
@@ -78,9 +79,19 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
         return fields;
     }
 
-    public void save(String training, Path file) throws IOException {
+    /** Takes the name of a {@link SaveKind}. */
+    public void save(String training, Path file, String kind) throws IOException {
         engine.notes().put(TRAINING, training);
-        engine.save(file);
+        engine.save(file, SaveKind.valueOf(kind));
+    }
+
+    public void applyDelta(Path file) throws IOException {
+        engine.applyDelta(file);
+    }
+
+    /** See {@link ModelEngine#standInFor}. */
+    public void standInFor(ModelBridge former) {
+        engine.standInFor(former == null ? null : former.engine);
     }
 
     /** Of the linear weights, and of the factors. */

@@ -1,6 +1,7 @@
 package io.mxbridge.model;
 
 import io.mxbridge.internal.Internal;
+import io.mxbridge.internal.checkpoint.SaveKind;
 import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.ModelSettings;
 import io.mxbridge.model.internal.batch.Batch;
@@ -9,6 +10,7 @@ import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.optim.MxOptimizer;
+import io.mxbridge.table.Checkpoint;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -53,6 +55,15 @@ public final class FactorizationMachine implements AutoCloseable {
      */
     public static FactorizationMachine load(Path file) throws IOException {
         return new FactorizationMachine(ModelEngine.load(file));
+    }
+
+    /**
+     * Reads a model file, and then what {@link #saveDelta} wrote after it.
+     *
+     * @throws io.mxbridge.table.InvalidFileException also if a delta is missing, repeated, out of order or from another base
+     */
+    public static FactorizationMachine load(Path file, List<Path> deltas) throws IOException {
+        return new FactorizationMachine(ModelEngine.takeOver(Checkpoint.load(file, deltas), file));
     }
 
     /** The machine behind this model. */
@@ -133,6 +144,24 @@ public final class FactorizationMachine implements AutoCloseable {
     /** Writes the model with its optimizers' state. The file is replaced whole or not at all. */
     public void save(Path file) throws IOException {
         engine.save(file);
+    }
+
+    /**
+     * Writes what has changed since the last save, delta or load.
+     *
+     * @throws IllegalStateException if the model has not been saved or loaded
+     */
+    public void saveDelta(Path file) throws IOException {
+        engine.save(file, SaveKind.DELTA);
+    }
+
+    /**
+     * Brings the model forward by the delta that follows its last save, delta or load. It must not have trained since.
+     *
+     * @throws io.mxbridge.table.InvalidFileException with nothing changed, if the delta is damaged or is not the next
+     */
+    public void applyDelta(Path file) throws IOException {
+        engine.applyDelta(file);
     }
 
     /** Returns the model's memory. */

@@ -107,6 +107,14 @@ public abstract class MxOptimizer implements IUpdater {
         }
     }
 
+    /** Takes a stored optimizer's rate or schedule, unless its own is live, which no file could have held. */
+    @Internal
+    public final void takeRateOf(MxOptimizer stored) {
+        if (!(schedule instanceof LiveRate)) {
+            setLrAndSchedule(stored.rate, stored.schedule);
+        }
+    }
+
     /** The settings other than the name and the rate, under their JSON names. */
     abstract Map<String, Object> settings();
 

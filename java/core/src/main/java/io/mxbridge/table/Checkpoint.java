@@ -1,14 +1,16 @@
 package io.mxbridge.table;
 
 import io.mxbridge.internal.Internal;
-import io.mxbridge.internal.checkpoint.AtomicFile;
 import io.mxbridge.internal.checkpoint.CheckpointReader;
 import io.mxbridge.internal.checkpoint.CheckpointWriter;
+import io.mxbridge.internal.checkpoint.Deltas;
+import io.mxbridge.internal.checkpoint.SaveKind;
 import io.mxbridge.internal.table.TableEngine;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
 
@@ -31,17 +33,28 @@ public record Checkpoint(Map<String, EmbeddingTable> tables, Map<String, String>
      * @throws InvalidFileException if the file is damaged, truncated, foreign or newer
      */
     public static Checkpoint load(Path file) throws IOException {
+        return load(file, List.of());
+    }
+
+    /**
+     * The same as they stood at the last of the deltas that followed the file, with that one's metadata.
+     *
+     * @throws InvalidFileException also if a delta is missing, repeated, out of order or from another base
+     */
+    public static Checkpoint load(Path file, List<Path> deltas) throws IOException {
         try (CheckpointReader reader = new CheckpointReader(file)) {
-            return load(reader, Map.of());
+            return load(reader, deltas, Map.of());
         }
     }
 
     /** Loads an open file, with {@code maxBytes} in place of the caps of the tables that it names. */
     @Internal
-    public static Checkpoint load(CheckpointReader reader, Map<String, Long> maxBytes) throws IOException {
+    public static Checkpoint load(CheckpointReader reader, List<Path> deltas, Map<String, Long> maxBytes)
+            throws IOException {
+        Deltas.Loaded loaded = Deltas.load(reader, deltas, maxBytes);
         Map<String, EmbeddingTable> tables = new LinkedHashMap<>();
-        reader.load(maxBytes).forEach((name, engine) -> tables.put(name, new EmbeddingTable(engine)));
-        return new Checkpoint(tables, reader.metadata());
+        loaded.tables().forEach((name, engine) -> tables.put(name, new EmbeddingTable(engine)));
+        return new Checkpoint(tables, loaded.metadata());
     }
 
     /** An open file's metadata, and tables of its settings that are still empty. */
@@ -55,16 +68,42 @@ public record Checkpoint(Map<String, EmbeddingTable> tables, Map<String, String>
 
     /** Writes the tables as they all stand at one moment. The file is replaced whole or not at all. */
     public void save(Path file) throws IOException {
+        save(file, SaveKind.FULL);
+    }
+
+    /**
+     * Writes what has changed in the tables since their last save, delta or load, and all of the metadata.
+     *
+     * @throws IllegalStateException unless they were saved or loaded together
+     */
+    public void saveDelta(Path file) throws IOException {
+        save(file, SaveKind.DELTA);
+    }
+
+    /** Writes a file of any kind. */
+    @Internal
+    public void save(Path file, SaveKind kind) throws IOException {
+        CheckpointWriter.named(engines(), metadata).save(file, kind);
+    }
+
+    /**
+     * Brings the tables forward by one delta, all at one moment, and returns them with its metadata.
+     *
+     * @throws InvalidFileException with no table changed, if it is damaged or is not their next
+     */
+    public Checkpoint applyDelta(Path file) throws IOException {
+        return new Checkpoint(tables, Deltas.apply(engines(), file, any -> {}));
+    }
+
+    /** The tables' engines, by name. */
+    @Internal
+    public Map<String, TableEngine> engines() {
         Map<String, TableEngine> engines = new LinkedHashMap<>();
         tables.forEach((name, table) -> engines.put(name, table.engine()));
-        AtomicFile.write(file, CheckpointWriter.named(engines, metadata));
+        return engines;
     }
 
-    static void saveTable(Path file, EmbeddingTable table) throws IOException {
-        AtomicFile.write(file, CheckpointWriter.alone(table.engine()));
-    }
-
-    static EmbeddingTable loadTable(Path file, OptionalLong maxBytes) throws IOException {
+    static EmbeddingTable loadTable(Path file, List<Path> deltas, OptionalLong maxBytes) throws IOException {
         try (CheckpointReader reader = new CheckpointReader(file)) {
             if (reader.tables().size() != 1) {
                 throw new InvalidFileException(
@@ -74,7 +113,7 @@ public record Checkpoint(Map<String, EmbeddingTable> tables, Map<String, String>
             }
             String name = reader.tables().keySet().iterator().next();
             Map<String, Long> cap = maxBytes.isPresent() ? Map.of(name, maxBytes.getAsLong()) : Map.of();
-            return new EmbeddingTable(reader.load(cap).get(name));
+            return load(reader, deltas, cap).tables().get(name);
         }
     }
 }

@@ -1,6 +1,8 @@
 package io.mxbridge.table;
 
 import io.mxbridge.internal.Internal;
+import io.mxbridge.internal.checkpoint.CheckpointWriter;
+import io.mxbridge.internal.checkpoint.SaveKind;
 import io.mxbridge.internal.table.Snapshot;
 import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.internal.table.batch.KeyBatch;
@@ -54,12 +56,26 @@ public final class EmbeddingTable implements AutoCloseable {
      * @throws InvalidFileException if the file is damaged, truncated, foreign or newer, or holds several tables
      */
     public static EmbeddingTable load(Path file) throws IOException {
-        return Checkpoint.loadTable(file, OptionalLong.empty());
+        return load(file, List.of());
     }
 
     /** Loads what {@link #save} wrote, under another cap than the stored one. */
     public static EmbeddingTable load(Path file, long maxBytes) throws IOException {
-        return Checkpoint.loadTable(file, OptionalLong.of(maxBytes));
+        return load(file, List.of(), maxBytes);
+    }
+
+    /**
+     * Loads what {@link #save} wrote, and then what {@link #saveDelta} wrote after it.
+     *
+     * @throws InvalidFileException also if a delta is missing, repeated, out of order or from another base
+     */
+    public static EmbeddingTable load(Path file, List<Path> deltas) throws IOException {
+        return Checkpoint.loadTable(file, deltas, OptionalLong.empty());
+    }
+
+    /** The same, under another cap than the stored one. */
+    public static EmbeddingTable load(Path file, List<Path> deltas, long maxBytes) throws IOException {
+        return Checkpoint.loadTable(file, deltas, OptionalLong.of(maxBytes));
     }
 
     /** The table's operations on raw memory. */
@@ -257,7 +273,25 @@ public final class EmbeddingTable implements AutoCloseable {
 
     /** Writes all that is needed to resume. The file is replaced whole or not at all, and training waits meanwhile. */
     public void save(Path file) throws IOException {
-        Checkpoint.saveTable(file, this);
+        CheckpointWriter.alone(engine).save(file, SaveKind.FULL);
+    }
+
+    /**
+     * Writes what has changed since the last save, delta or load, removals included. If it fails, the next holds it all.
+     *
+     * @throws IllegalStateException if the table has not been saved or loaded
+     */
+    public void saveDelta(Path file) throws IOException {
+        CheckpointWriter.alone(engine).save(file, SaveKind.DELTA);
+    }
+
+    /**
+     * Brings the table forward by the delta that follows its last save, delta or load. It must not have changed since.
+     *
+     * @throws InvalidFileException with nothing changed, if the delta is damaged or is not the next
+     */
+    public void applyDelta(Path file) throws IOException {
+        new Checkpoint(Map.of(name(), this), Map.of()).applyDelta(file);
     }
 
     /** Waits for calls under way, and returns the table's memory. Closing again does nothing. */

@@ -7,6 +7,9 @@ import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.LongStream;
@@ -17,70 +20,147 @@ import org.nd4j.linalg.api.buffer.DataType;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
-/** Kills a process that does nothing but save. Each kill costs a JVM's start, so -Pkills=50 asks for more of them. */
+/**
+ * Kills a job that does little but write files, and that each time resumes from what the last one left. Each kill costs a
+ * JVM's start, so {@code make soak-files} asks for more of them.
+ */
 class KilledSaveTest {
     private static final int ROWS = 50_000;
     private static final int DIM = 32;
+    private static final int STEPS_PER_SAVE = 3;
+
+    private enum Write {
+        SAVE,
+        DELTA
+    }
 
     @Test
-    void aKilledSaveLeavesTheOldOrTheNewCheckpoint(@TempDir Path folder) throws IOException, InterruptedException {
-        Path file = folder.resolve("table");
+    void aKillLosesNothingThatWasReportedSaved(@TempDir Path folder) throws IOException, InterruptedException {
         Random random = new Random(0);
         for (int kill = 0; kill < Integer.getInteger("kills", 5); kill++) {
-            Process saver = new ProcessBuilder(
-                            Path.of(System.getProperty("java.home"), "bin", "java")
-                                    .toString(),
-                            "-XX:TieredStopAtLevel=1",
-                            "-XX:+UseSerialGC",
-                            "-cp",
-                            System.getProperty("java.class.path"),
-                            Saver.class.getName(),
-                            file.toString())
-                    .redirectError(ProcessBuilder.Redirect.DISCARD)
-                    .start();
-            long lastBegun;
-            try (BufferedReader output = saver.inputReader()) {
-                String[] first = output.readLine().split(" ");
-                LockSupport.parkNanos((long) (random.nextDouble() * Long.parseLong(first[1])));
-                saver.toHandle().destroyForcibly();
-                saver.waitFor();
-                lastBegun = Long.parseLong(output.lines().reduce(first[0], (earlier, line) -> line.split(" ")[0]));
-            }
-            try (EmbeddingTable table = EmbeddingTable.load(file)) {
-                INDArray rows = table.lookup(table.keys(), false);
-                assertThat(table.step()).isIn(lastBegun - 1, lastBegun);
-                assertThat(rows.shape()).containsExactly(ROWS, DIM);
-                assertThat(rows.minNumber().longValue())
-                        .isEqualTo(rows.maxNumber().longValue())
-                        .isEqualTo(table.step());
+            Map<Write, Long> reported = killDuring(Write.values()[kill % Write.values().length], folder, random);
+            long last = Math.max(reported.get(Write.SAVE), reported.get(Write.DELTA));
+            try (EmbeddingTable table = resume(folder)) {
+                assertThat(table.step()).isIn(last, last + 1);
+                assertThat(table.size()).isEqualTo(ROWS + 1);
+                assertThat(table.contains(-table.step())).isTrue();
+                for (int parity = 0; parity < 2; parity++) {
+                    INDArray rows = table.lookup(half(parity), false);
+                    assertThat(rows.minNumber().longValue())
+                            .isEqualTo(rows.maxNumber().longValue())
+                            .isEqualTo((table.step() + parity) / 2);
+                }
             }
         }
-        EmbeddingTable.load(file).save(file);
+        try (EmbeddingTable table = resume(folder)) {
+            table.saveDelta(delta(folder, table.step() + 1));
+            table.save(folder.resolve("table"));
+        }
         try (Stream<Path> left = Files.list(folder)) {
-            assertThat(left).as("the next save removes abandoned drafts").containsExactly(file);
+            assertThat(left)
+                    .as("the next write to a path removes the drafts that were abandoned for it")
+                    .noneMatch(file -> file.toString().endsWith(".draft"));
         }
     }
 
-    /** Adds 1 to every weight and saves, for ever. Once warm, it announces each step, and how long a save takes. */
-    static final class Saver {
-        private Saver() {}
+    /** Returns the last step that the job reported for each kind of file. */
+    private static Map<Write, Long> killDuring(Write victim, Path folder, Random random)
+            throws IOException, InterruptedException {
+        Process job = new ProcessBuilder(
+                        Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+                        "-XX:TieredStopAtLevel=1",
+                        "-XX:+UseSerialGC",
+                        "-cp",
+                        System.getProperty("java.class.path"),
+                        Job.class.getName(),
+                        folder.toString())
+                .redirectError(ProcessBuilder.Redirect.DISCARD)
+                .start();
+        Map<Write, Long> reported = new EnumMap<>(Write.class);
+        boolean killed = false;
+        try (BufferedReader output = job.inputReader()) {
+            for (String line; (line = output.readLine()) != null; ) {
+                String[] words = line.split(" ");
+                Write kind = Write.valueOf(words[1]);
+                if (words[0].equals("wrote")) {
+                    reported.put(kind, Long.parseLong(words[2]));
+                } else if (!killed && kind == victim && reported.size() == Write.values().length) {
+                    LockSupport.parkNanos((long) (random.nextDouble() * Long.parseLong(words[2])));
+                    killed = job.toHandle().destroyForcibly();
+                }
+            }
+        } finally {
+            job.destroyForcibly().waitFor();
+        }
+        assertThat(killed).as("the job ran until it was killed").isTrue();
+        return reported;
+    }
+
+    private static EmbeddingTable resume(Path folder) throws IOException {
+        EmbeddingTable table = EmbeddingTable.load(folder.resolve("table"));
+        while (Files.exists(delta(folder, table.step() + 1))) {
+            table.applyDelta(delta(folder, table.step() + 1));
+        }
+        return table;
+    }
+
+    private static Path delta(Path folder, long step) {
+        return folder.resolve(step + ".delta");
+    }
+
+    private static INDArray half(long parity) {
+        return Nd4j.createFromArray(
+                LongStream.range(0, ROWS / 2).map(key -> 2 * key + parity).toArray());
+    }
+
+    /**
+     * Step t adds 1 to the keys of its parity, and replaces the key 1 − t by −t. The job says what it begins to write, with
+     * the time that this took before, and then the step that it wrote.
+     */
+    static final class Job {
+        private static final Map<Write, Long> NANOS = new EnumMap<>(Write.class);
+
+        private Job() {}
 
         public static void main(String[] arguments) throws IOException {
+            Path folder = Path.of(arguments[0]);
+            EmbeddingTable table = Files.exists(folder.resolve("table")) ? resume(folder) : start(folder);
+            List<INDArray> halves = List.of(half(0), half(1));
+            INDArray gradients = Nd4j.valueArrayOf(new long[] {ROWS / 2, DIM}, -1, DataType.FLOAT);
+            for (long step = table.step() + 1; ; step++) {
+                table.applyGradients(halves.get((int) step % 2), gradients);
+                table.lookup(Nd4j.createFromArray(-step), true);
+                if (step > 1) {
+                    table.remove(Nd4j.createFromArray(1 - step));
+                }
+                if (step % STEPS_PER_SAVE != 0) {
+                    write(Write.DELTA, table, delta(folder, step));
+                    continue;
+                }
+                write(Write.SAVE, table, folder.resolve("table"));
+                for (int back = 1; back < STEPS_PER_SAVE; back++) {
+                    Files.deleteIfExists(delta(folder, step - back));
+                }
+            }
+        }
+
+        private static EmbeddingTable start(Path folder) throws IOException {
             EmbeddingTable table = EmbeddingTable.builder(DIM, new MxSgd(1))
                     .initializer(Initializer.zeros())
                     .build();
-            Addresses all = table.addresses(
-                    Nd4j.createFromArray(LongStream.range(0, ROWS).toArray()));
-            INDArray gradients = Nd4j.valueArrayOf(new long[] {ROWS, DIM}, -1, DataType.FLOAT);
-            for (long nanos = 0; ; ) {
-                table.applyGradients(all, gradients);
-                if (table.step() > 2) {
-                    System.out.println(table.step() + " " + nanos);
-                }
-                long start = System.nanoTime();
-                table.save(Path.of(arguments[0]));
-                nanos = System.nanoTime() - start;
+            table.save(folder.resolve("table"));
+            return table;
+        }
+
+        private static void write(Write kind, EmbeddingTable table, Path file) throws IOException {
+            System.out.println("begins " + kind + " " + NANOS.getOrDefault(kind, 0L));
+            long start = System.nanoTime();
+            switch (kind) {
+                case SAVE -> table.save(file);
+                case DELTA -> table.saveDelta(file);
             }
+            NANOS.put(kind, System.nanoTime() - start);
+            System.out.println("wrote " + kind + " " + table.step());
         }
     }
 }

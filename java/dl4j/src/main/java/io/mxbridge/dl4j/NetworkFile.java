@@ -147,8 +147,9 @@ record NetworkFile(Model network, String progress) {
             throws IOException {
         INDArray params = in.array(COEFFICIENTS_BIN);
         INDArray slots = in.lists(UPDATER_BIN) ? in.array(UPDATER_BIN) : null;
-        Map<String, EmbeddingTable> tables =
-                stored == null ? Map.of() : Checkpoint.load(stored, Map.of()).tables();
+        Map<String, EmbeddingTable> tables = stored == null
+                ? Map.of()
+                : Checkpoint.load(stored, List.of(), Map.of()).tables();
         try {
             return new NetworkState(configuration, params, slots, tables).build();
         } catch (RuntimeException | Error e) {

@@ -2,7 +2,8 @@ package io.mxbridge.internal.checkpoint;
 
 /** The kinds of safetensors file that we write. Each has versions of its own. */
 public enum FileFormat {
-    CHECKPOINT("mxbridge", 2, "a checkpoint");
+    CHECKPOINT("mxbridge", 2, "a checkpoint"),
+    DELTA("mxbridge.delta", 1, "a delta");
 
     /** The {@code format} in a file's metadata. */
     final String id;

@@ -10,6 +10,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Consumer;
 import java.util.zip.CRC32C;
 
 /** Streams tensors into a file, a piece at a time. The header goes in last, when the checksums are known. */
@@ -44,6 +45,7 @@ public final class TensorWriter {
             offsets.put(tensor, offset);
             offset += tensor.bytes();
         }
+        noteChecksums();
         dataStart = header().remaining();
     }
 
@@ -58,6 +60,11 @@ public final class TensorWriter {
 
     /** Writes the header, once every tensor is whole, and returns its checksum. */
     public String finish() throws IOException {
+        return finish(unchanged -> {});
+    }
+
+    /** The same, after {@code amend} has seen the metadata with the checksums, and replaced values by others as long. */
+    public String finish(Consumer<Map<String, String>> amend) throws IOException {
         for (TensorInfo tensor : offsets.keySet()) {
             long bytes = written.get(tensor.name()).bytes;
             if (bytes != tensor.bytes()) {
@@ -65,15 +72,20 @@ public final class TensorWriter {
                         "tensor '" + tensor.name() + "' got " + bytes + " bytes in place of " + tensor.bytes());
             }
         }
+        noteChecksums();
+        amend.accept(metadata);
         ByteBuffer header = header();
         Channels.writeFully(channel, header, 0);
         return Header.checksumIn(header.array());
     }
 
-    private ByteBuffer header() {
+    private void noteChecksums() {
         Map<String, String> sums = new TreeMap<>();
         written.forEach((name, sofar) -> sums.put(name, Header.hex(sofar.checksum.getValue())));
         metadata.put(Header.TENSOR_CHECKSUMS, JsonValue.writeAscii(sums));
+    }
+
+    private ByteBuffer header() {
         return new Header(format, version, metadata, offsets).encode();
     }
 

@@ -1,42 +1,59 @@
 package io.mxbridge.internal.checkpoint;
 
 import io.mxbridge.internal.JsonValue;
+import io.mxbridge.internal.memory.LongArray;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.table.Chunk;
+import io.mxbridge.internal.table.Patch;
 import io.mxbridge.internal.table.Restore;
 import io.mxbridge.internal.table.TableEngine;
+import io.mxbridge.internal.table.rows.KeyList;
 import io.mxbridge.internal.table.rows.TableSettings;
+import io.mxbridge.table.TableStats;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.ObjIntConsumer;
 
-/** An open checkpoint. Opening checks the header and the file's length; no table is allocated until all is verified. */
+/** An open checkpoint or delta. Opening checks the header and the file's length; no table is allocated until all is verified. */
 public final class CheckpointReader implements AutoCloseable {
+    private static final int KEYS_AT_ONCE = 1 << 13;
+
     private final TensorReader file;
     private final Map<String, StoredTable> tables = new LinkedHashMap<>();
     private final Map<String, String> application = new LinkedHashMap<>();
 
     public CheckpointReader(Path path) throws IOException {
-        file = new TensorReader(path, FileFormat.CHECKPOINT);
+        this(path, FileFormat.CHECKPOINT);
+    }
+
+    /** Opens a file of one of these formats. */
+    public CheckpointReader(Path path, FileFormat... formats) throws IOException {
+        file = new TensorReader(path, formats);
         try {
             readTables(file.metadata());
-            List<TensorInfo> tensors = new ArrayList<>();
-            for (StoredTable table : tables.values()) {
-                tensors.addAll(table.tensors(true));
-                tensors.addAll(table.tensors(false));
-            }
-            file.expect(tensors);
+            file.expect(tables.values().stream()
+                    .flatMap(table -> table.tensors().stream())
+                    .toList());
         } catch (IllegalArgumentException | ArithmeticException e) {
             file.close();
             throw file.unloadable(e);
         } catch (IOException | RuntimeException e) {
             file.close();
             throw e;
+        }
+    }
+
+    /** Whether a path leads to a file that starts as a checkpoint. */
+    public static boolean isCheckpoint(Path path) {
+        try {
+            new TensorReader(path, FileFormat.CHECKPOINT).close();
+            return true;
+        } catch (IOException e) {
+            return false;
         }
     }
 
@@ -55,19 +72,44 @@ public final class CheckpointReader implements AutoCloseable {
         file.verify();
     }
 
-    /** Verifies the file and loads all its tables, with {@code maxBytes} in place of the caps of those that it names. */
+    /** Verifies a checkpoint and loads all its tables, with {@code maxBytes} in place of the caps of those that it names. */
     public Map<String, TableEngine> load(Map<String, Long> maxBytes) throws IOException {
         verify();
         Map<String, TableEngine> loaded = new LinkedHashMap<>();
+        Object base = new Object();
         try {
             for (Map.Entry<String, StoredTable> table : tables.entrySet()) {
                 long cap = maxBytes.getOrDefault(
                         table.getKey(), table.getValue().settings().maxBytes());
                 loaded.put(table.getKey(), load(table.getValue(), cap));
+                loaded.get(table.getKey()).follow(table.getValue().id(), base);
             }
             return loaded;
         } catch (IOException | RuntimeException | Error e) {
             loaded.values().forEach(TableEngine::close);
+            throw e;
+        }
+    }
+
+    /** Reads one table's share of a delta that has been verified. */
+    Patch patch(StoredTable stored, TableEngine table) throws IOException {
+        KeyList listed = new KeyList(stored.delta().listed());
+        try (LongArray keys = new LongArray()) {
+            keys.reserve(KEYS_AT_ONCE);
+            for (long left = stored.delta().listed(); left > 0; left -= KEYS_AT_ONCE) {
+                int count = (int) Math.min(KEYS_AT_ONCE, left);
+                file.read(
+                        stored.listedKeys(),
+                        listed.size() * Long.BYTES,
+                        Memory.view(keys.address(), count * Long.BYTES));
+                for (int at = 0; at < count; at++) {
+                    listed.add(keys.get(at));
+                }
+            }
+            Patch.Outcome outcome = new Patch.Outcome(stored.id(), stored.stats(), stored.forgotten());
+            return new Patch(table, outcome, stored.delta(), load(stored, TableSettings.NO_CAP), listed);
+        } catch (IOException | RuntimeException | Error e) {
+            listed.close();
             throw e;
         }
     }
@@ -78,13 +120,14 @@ public final class CheckpointReader implements AutoCloseable {
     }
 
     private void readTables(Map<String, String> metadata) {
+        boolean isDelta = file.format() == FileFormat.DELTA;
         if (!metadata.containsKey(CheckpointWriter.TABLES)) {
-            StoredTable table = StoredTable.from("", metadata);
+            StoredTable table = StoredTable.from("", metadata, isDelta);
             tables.put(table.settings().name(), table);
             return;
         }
         for (String name : Json.read(metadata.get(CheckpointWriter.TABLES), String[].class)) {
-            tables.put(name, StoredTable.from(name + "/", metadata));
+            tables.put(name, StoredTable.from(name + "/", metadata, isDelta));
         }
         application.putAll(
                 JsonValue.parse(metadata.get(CheckpointWriter.APPLICATION)).texts());
@@ -92,7 +135,9 @@ public final class CheckpointReader implements AutoCloseable {
 
     private TableEngine load(StoredTable table, long maxBytes) throws IOException {
         TableSettings settings = table.settings().withMaxBytes(maxBytes);
-        try (Restore restore = new Restore(settings, table.step(), table.stats(), table.forgotten())) {
+        TableStats all = table.stats();
+        TableStats inFile = new TableStats(table.keys(true), 0, all.admitted(), all.evicted(), table.keys(false));
+        try (Restore restore = new Restore(settings, table.step(), inFile, table.forgotten())) {
             scan(table, true, restore::add);
             scan(table, false, restore::add);
             return restore.finish();

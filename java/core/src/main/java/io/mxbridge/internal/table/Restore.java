@@ -32,21 +32,27 @@ public final class Restore implements AutoCloseable {
      * @throws IllegalArgumentException if no table could have held them
      */
     public void add(Chunk chunk, int size) {
+        long before = keyCount();
+        write(table, chunk, size);
+        if (keyCount() != before + size) {
+            throw new IllegalArgumentException("a key is stored twice, or is a padding key");
+        }
+    }
+
+    /** Gives keys the rows, counts and ages that a chunk has for them, in a table that nothing else is using. */
+    static void write(TableEngine table, Chunk chunk, int size) {
         try (KeyBatch batch = table.batch(chunk.keys.address(), size)) {
-            long before = keyCount();
             RowWriter.requireFinite(batch, chunk.columns, table.settings());
             table.store.restore(batch, chunk.admitted);
-            if (keyCount() != before + size) {
-                throw new IllegalArgumentException("a key is stored twice, or is a padding key");
-            }
             RowWriter.write(batch, chunk.columns, table.settings());
             for (int i = 0; i < size; i++) {
+                int unique = batch.uniqueAt(i);
                 long lastStep = chunk.lastSteps.get(i);
                 if (chunk.counts.get(i) < 0 || lastStep < 0 || lastStep > table.step + 1) {
-                    throw new IllegalArgumentException("key " + batch.key(i) + " has an impossible count or age");
+                    throw new IllegalArgumentException("key " + batch.key(unique) + " has an impossible count or age");
                 }
-                Entry.addToCount(batch.entries.get(i), chunk.counts.get(i));
-                Entry.markUsed(batch.entries.get(i), lastStep);
+                Entry.setCount(batch.entries.get(unique), chunk.counts.get(i));
+                Entry.markUsed(batch.entries.get(unique), lastStep);
             }
         }
     }

@@ -15,7 +15,10 @@ import io.mxbridge.internal.table.rows.TableSettings;
 import io.mxbridge.table.TableStats;
 import java.lang.ref.Reference;
 import java.util.Comparator;
+import java.util.Optional;
 import java.util.concurrent.locks.Lock;
+import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 import java.util.function.ObjIntConsumer;
 
 /**
@@ -54,9 +57,19 @@ public final class Snapshot implements AutoCloseable {
         return store.forgotten();
     }
 
+    /** The id of the table's last save, delta or load, which its next delta will name as its parent. */
+    public Optional<String> savedId() {
+        return Optional.ofNullable(table.baseline).map(Baseline::id);
+    }
+
     /** Passes the rows, or else the pending keys, to {@code sink}, with the number of them in each chunk. */
     public void scan(boolean admitted, ObjIntConsumer<Chunk> sink) {
-        try (Chunk chunk = new Chunk(settings().layout(), admitted, admitted ? stats().rows() : stats().pending());
+        scan(store.index::forEach, admitted, admitted ? stats().rows() : stats().pending(), sink);
+    }
+
+    /** The same for those among some entries, of which there are {@code total}. */
+    void scan(Consumer<LongConsumer> entries, boolean admitted, long total, ObjIntConsumer<Chunk> sink) {
+        try (Chunk chunk = new Chunk(settings().layout(), admitted, total);
                 LongArray rows = new LongArray()) {
             rows.reserve(chunk.capacity());
             long step = step();
@@ -68,7 +81,7 @@ public final class Snapshot implements AutoCloseable {
                 sink.accept(chunk, size[0]);
                 size[0] = 0;
             };
-            store.index.forEach(entry -> {
+            entries.accept(entry -> {
                 if (admitted ? Entry.row(entry) < 0 : Entry.row(entry) != Entry.PENDING) {
                     return;
                 }

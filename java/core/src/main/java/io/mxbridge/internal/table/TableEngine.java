@@ -40,6 +40,8 @@ public final class TableEngine implements AutoCloseable {
     final BatchPool batches = new BatchPool();
     final TableLock lock = new TableLock();
     volatile long step;
+    /** Null until the table is saved or loaded. */
+    volatile Baseline baseline;
 
     private final TableSettings settings;
     private final GroupEngine alone;
@@ -191,6 +193,19 @@ public final class TableEngine implements AutoCloseable {
         restored.close();
     }
 
+    /** Has deltas follow the file that this table has just been restored from, along with the others of that {@code base}. */
+    public void follow(String id, Object base) {
+        changing(() -> {
+            store.changes.begin(store.stats(), step + 1);
+            baseline = new Baseline(id, step, base, store.changes);
+        });
+    }
+
+    /** Has deltas follow another table's last save, or none if that is null. The first will hold every key. */
+    public void standInFor(TableEngine former) {
+        changing(() -> baseline = former == null || former.baseline == null ? null : former.baseline.untracked());
+    }
+
     /** Waits for operations under way, and returns all memory. Closing again does nothing. */
     @Override
     public void close() {
@@ -213,6 +228,16 @@ public final class TableEngine implements AutoCloseable {
     /** Keeps the table open and unchanged until the lock that is returned is unlocked. */
     Lock freeze() {
         return acquire(lock.saveTurn());
+    }
+
+    /** Whether the table is still as it was saved or loaded. The caller keeps changes and other saves out. */
+    boolean isUnchanged() {
+        return isTracked() && baseline.step() == step && store.changes.isEmpty();
+    }
+
+    /** Whether the store's log holds all changes since the baseline. */
+    boolean isTracked() {
+        return baseline != null && baseline.log() == store.changes;
     }
 
     /** Runs while the table is open and nothing else uses it. */

@@ -2,6 +2,7 @@ package io.mxbridge.internal.table;
 
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.concurrent.locks.ReentrantReadWriteLock;
 
 /**
@@ -19,11 +20,16 @@ import java.util.concurrent.locks.ReentrantReadWriteLock;
  *
  * <p>Nothing deadlocks, because all take what they need in one order: the turns of their tables by {@link #rank}, the
  * monitor of their batch, and then the rows by rank. So whoever waits for a save holds nothing that a read needs.
+ *
+ * <p>Saves of one table also queue at a third lock, so that each knows which it follows. They take it after their turns,
+ * and keep it while they wait for the disk.
  */
 final class TableLock {
     private static final AtomicLong CREATED = new AtomicLong();
 
     final long rank = CREATED.incrementAndGet();
+
+    final ReentrantLock saves = new ReentrantLock();
 
     private final ReentrantReadWriteLock turn = new ReentrantReadWriteLock();
     private final ReentrantReadWriteLock rows = new ReentrantReadWriteLock();

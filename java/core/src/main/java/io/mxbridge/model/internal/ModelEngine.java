@@ -4,7 +4,9 @@ import static java.util.stream.Collectors.toMap;
 
 import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.checkpoint.CheckpointReader;
+import io.mxbridge.internal.checkpoint.Deltas;
 import io.mxbridge.internal.checkpoint.Json;
+import io.mxbridge.internal.checkpoint.SaveKind;
 import io.mxbridge.internal.shard.Shard;
 import io.mxbridge.internal.shard.ShardLoad;
 import io.mxbridge.internal.table.TableEngine;
@@ -46,14 +48,14 @@ public final class ModelEngine implements AutoCloseable {
     private static final List<String> TABLE_NAMES = List.of("linear", "factors");
     private static final String HISTORY = "history";
 
-    private final ModelSettings settings;
     private final List<EmbeddingTable> tables;
     private final ModelTables group;
-    private final BatchGatherer gatherer;
     private final Map<String, String> notes = new ConcurrentHashMap<>();
-    private final StepLimiter limiter;
+    private volatile ModelSettings settings;
+    private volatile BatchGatherer gatherer;
+    private StepLimiter limiter;
     /** Null if the model's file had none. Its scales then stay as they are, and every row counts in full. */
-    private final TrainingHistory history;
+    private TrainingHistory history;
 
     private volatile Schema schema;
     private volatile Objective objective;
@@ -121,15 +123,41 @@ public final class ModelEngine implements AutoCloseable {
         }
     }
 
-    public synchronized void save(Path file) throws IOException {
-        Map<String, EmbeddingTable> named = new LinkedHashMap<>();
-        tables.forEach(table -> named.put(table.name(), table));
+    public void save(Path file) throws IOException {
+        save(file, SaveKind.FULL);
+    }
+
+    public synchronized void save(Path file, SaveKind kind) throws IOException {
         Map<String, String> metadata = new LinkedHashMap<>(notes);
         metadata.put(MODEL, describe().toString());
         if (history != null) {
             metadata.put(HISTORY, history.toJson().toString());
         }
-        new Checkpoint(named, metadata).save(file);
+        checkpoint(metadata).save(file, kind);
+    }
+
+    /** Takes a delta's rows, and its knots, scales, history and notes. One that is refused changes nothing. */
+    public synchronized void applyDelta(Path file) throws IOException {
+        Map<String, String> metadata =
+                Deltas.apply(checkpoint(Map.of()).engines(), file, stored -> restore(checkpoint(stored)));
+        ModelEngine next = restore(checkpoint(metadata)); // over the same tables, which have the delta's rates by now
+        settings = next.settings;
+        gatherer = next.gatherer;
+        limiter = next.limiter;
+        history = next.history;
+        schema = next.schema;
+        objective = next.objective;
+        notes.keySet().retainAll(next.notes.keySet());
+        notes.putAll(next.notes);
+    }
+
+    /** For a machine that was loaded from a file that nobody keeps: see {@link TableEngine#standInFor}. */
+    public void standInFor(ModelEngine former) {
+        for (int at = 0; at < tables.size(); at++) {
+            tables.get(at)
+                    .engine()
+                    .standInFor(former == null ? null : former.tables.get(at).engine());
+        }
     }
 
     /** A machine that goes on from this one under other bounds. This one loses its surplus keys, and must be closed. */
@@ -317,6 +345,12 @@ public final class ModelEngine implements AutoCloseable {
     @Override
     public synchronized void close() {
         tables.forEach(EmbeddingTable::close);
+    }
+
+    private Checkpoint checkpoint(Map<String, String> metadata) {
+        Map<String, EmbeddingTable> named = new LinkedHashMap<>();
+        tables.forEach(table -> named.put(table.name(), table));
+        return new Checkpoint(named, metadata);
     }
 
     private float[] read(long[] keys, int count, boolean train) {

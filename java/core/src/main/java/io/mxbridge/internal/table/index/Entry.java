@@ -7,7 +7,9 @@ import io.mxbridge.internal.memory.Memory;
  * entry is passed around as the address of its row number, and 0 means no entry.
  *
  * <p>Three entries share a bucket of 64 bytes, laid out as {@code [3 keys | 3 rows | 3 counts | 3 steps | control]}.
- * That is one cache line, so finding a key, counting it and noting its age cost one cache miss together.
+ * That is one cache line, so finding a key, counting it and noting its age cost one cache miss together. The sign of a
+ * count says whether the key has changed since the last save. It is there, and not in the control word, so that threads
+ * can mark the keys of one bucket side by side.
  */
 public final class Entry {
     public static final long NONE = 0;
@@ -18,6 +20,9 @@ public final class Entry {
     /** In place of a row number: the key is never stored. */
     public static final int PADDING = -2;
 
+    static final int CONTROL = Memory.LINE - Integer.BYTES;
+
+    private static final int CHANGED = Integer.MIN_VALUE;
     private static final int ROWS = PER_BUCKET * Long.BYTES;
     private static final int COUNT = PER_BUCKET * Integer.BYTES;
     private static final int LAST_STEP = 2 * COUNT;
@@ -50,24 +55,42 @@ public final class Entry {
 
     /** The key's occurrences in training lookups, up to the largest int. */
     public static int count(long entry) {
-        return Memory.getInt(entry + COUNT);
+        return Memory.getInt(entry + COUNT) & ~CHANGED;
     }
 
     public static void addToCount(long entry, int occurrences) {
-        Memory.putInt(entry + COUNT, (int) Math.min(Integer.MAX_VALUE, (long) count(entry) + occurrences));
+        setCount(entry, (int) Math.min(Integer.MAX_VALUE, (long) count(entry) + occurrences));
     }
 
     public static void setCount(long entry, int count) {
-        Memory.putInt(entry + COUNT, count);
+        Memory.putInt(entry + COUNT, Memory.getInt(entry + COUNT) & CHANGED | count);
     }
 
-    /** Shields a key from eviction, by the sign of its count, which is not to be used until the key is unpinned. */
+    public static boolean isChanged(long entry) {
+        return Memory.getInt(entry + COUNT) < 0;
+    }
+
+    /** Returns 1 if the key was unchanged until now, and otherwise 0. */
+    public static int markChanged(long entry) {
+        int word = Memory.getInt(entry + COUNT);
+        Memory.putInt(entry + COUNT, word | CHANGED);
+        return ~word >>> 31;
+    }
+
+    public static void markSaved(long entry) {
+        Memory.putInt(entry + COUNT, count(entry));
+    }
+
+    /** Shields a key from eviction. It must be unpinned before it moves or is removed. */
     public static void pin(long entry, boolean pinned) {
-        setCount(entry, pinned ? count(entry) | Integer.MIN_VALUE : count(entry) & Integer.MAX_VALUE);
+        long control = bucket(entry) + CONTROL;
+        int bit = 1 << PER_BUCKET + place(entry);
+        Memory.putInt(control, pinned ? Memory.getInt(control) | bit : Memory.getInt(control) & ~bit);
     }
 
-    public static boolean isPinned(long entry) {
-        return count(entry) < 0;
+    /** 1 if the key is pinned, and otherwise 0. */
+    public static int pinned(long entry) {
+        return Memory.getInt(bucket(entry) + CONTROL) >>> PER_BUCKET + place(entry) & 1;
     }
 
     /** 0 if the key has been used for the step to come, 1 if in the last one taken, and so on, modulo 2^32. */
@@ -89,7 +112,7 @@ public final class Entry {
 
     static void copyState(long from, long to) {
         setRow(to, row(from));
-        Memory.putInt(to + COUNT, count(from));
+        Memory.putInt(to + COUNT, Memory.getInt(from + COUNT));
         Memory.putInt(to + LAST_STEP, Memory.getInt(from + LAST_STEP));
     }
 }

@@ -201,6 +201,20 @@ public final class KeyIndex implements AutoCloseable {
             newKeys[segmentNumber(hash(key))]++;
         }
 
+        /** Counts on a key being removed before the others are inserted. */
+        public void drop(long key) {
+            newKeys[segmentNumber(hash(key))]--;
+        }
+
+        /** The whole index's bytes afterwards, if it is trimmed. */
+        public long leastBytes() {
+            long bytes = 0;
+            for (int i = 0; i < SEGMENTS; i++) {
+                bytes += segments[i].leastBytes(newKeys[i]);
+            }
+            return bytes;
+        }
+
         public long bytes() {
             long bytes = 0;
             for (int i = 0; i < SEGMENTS; i++) {

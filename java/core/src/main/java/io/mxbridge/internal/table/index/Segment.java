@@ -6,8 +6,8 @@ import io.mxbridge.internal.memory.Memory;
 /**
  * One part of the key index: a hash table that is an array of {@link Entry buckets}, with linear probing.
  *
- * <p>A bucket's control word has a bit for each place that is taken, so no key is reserved to mean "empty". The rest of
- * the word counts the keys that found the bucket full and went on to the next. A search stops where that count is 0, so
+ * <p>A bucket's control word has a bit for each place that is taken, so no key is reserved to mean "empty", and one for each
+ * that is pinned. The rest counts the keys that found the bucket full and went on. A search stops where that count is 0, so
  * removal needs no tombstones. When 80% of the places are taken, the segment grows by half and rehashes every key,
  * which is constant time for each insertion on average. Buckets are in the order of the hashes, so rehashing streams
  * through memory, and an {@link Arc} of keys is a run of buckets.
@@ -20,9 +20,8 @@ final class Segment implements AutoCloseable {
     /** The buckets that a scan lists at a time. */
     static final int RUN = 64;
 
-    private static final int CONTROL = Memory.LINE - Integer.BYTES;
     private static final int TAKEN = (1 << Entry.PER_BUCKET) - 1;
-    private static final int ONE_PASSED = TAKEN + 1;
+    private static final int ONE_PASSED = 1 << 2 * Entry.PER_BUCKET;
 
     /** In [0, 1). Segments fill alike, so each has its own ladder of sizes, and they grow one at a time. */
     private final double stagger;
@@ -150,6 +149,11 @@ final class Segment implements AutoCloseable {
         return hasRoom(newKeys) ? 0 : (bucketsFor(size + newKeys) - buckets) * Memory.LINE;
     }
 
+    /** The bytes that it would have with this many more keys, if it were trimmed. */
+    long leastBytes(long newKeys) {
+        return bucketsFor(size + newKeys) * Memory.LINE;
+    }
+
     /** Makes room for more keys. If that adds bytes, every entry moves. */
     void reserve(long newKeys) {
         if (!hasRoom(newKeys)) {
@@ -275,7 +279,7 @@ final class Segment implements AutoCloseable {
     }
 
     private static boolean wasPassed(long bucket) {
-        return control(bucket) >>> Entry.PER_BUCKET != 0;
+        return (control(bucket) & -ONE_PASSED) != 0;
     }
 
     private long next(long bucket) {
@@ -284,11 +288,11 @@ final class Segment implements AutoCloseable {
     }
 
     private static int control(long bucket) {
-        return Memory.getInt(bucket + CONTROL);
+        return Memory.getInt(bucket + Entry.CONTROL);
     }
 
     private static void addToControl(long bucket, int change) {
-        Memory.putInt(bucket + CONTROL, control(bucket) + change);
+        Memory.putInt(bucket + Entry.CONTROL, control(bucket) + change);
     }
 
     private static int isZero(long value) {

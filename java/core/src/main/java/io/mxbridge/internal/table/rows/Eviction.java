@@ -38,7 +38,7 @@ public final class Eviction {
             for (int i = 0; i < count; i++) {
                 long entry = entries[i];
                 entries[doomed] = entry;
-                doomed += (int) (((steps - Entry.age(entry, step)) & ~(long) Entry.count(entry)) >>> 63);
+                doomed += (int) ((steps - Entry.age(entry, step)) >>> 63) & ~Entry.pinned(entry);
             }
             return doomed;
         });

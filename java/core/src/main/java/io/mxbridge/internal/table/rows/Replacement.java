@@ -145,7 +145,8 @@ final class Replacement implements AutoCloseable {
         private void halveCounts(Arc arc) {
             store.index.scan(arc, (entries, count) -> {
                 for (int i = 0; i < count; i++) {
-                    if (mayEvict(entries[i])) {
+                    if (mayEvict(entries[i]) && Entry.count(entries[i]) > 0) {
+                        store.changes.mark(entries[i]);
                         Entry.setCount(entries[i], Math.min(TRUSTED_COUNT, Entry.count(entries[i])) / 2);
                     }
                 }
@@ -153,7 +154,7 @@ final class Replacement implements AutoCloseable {
         }
 
         private boolean mayEvict(long entry) {
-            return !Entry.isPinned(entry) && (admitted ? Entry.row(entry) >= 0 : Entry.row(entry) == Entry.PENDING);
+            return Entry.pinned(entry) == 0 && (admitted ? Entry.row(entry) >= 0 : Entry.row(entry) == Entry.PENDING);
         }
     }
 }

@@ -59,7 +59,7 @@ public final class RowPages implements AutoCloseable {
         return origins[page(row)] + row * rowBytes;
     }
 
-    long bytes() {
+    public long bytes() {
         return firstRow(pageCount) * rowBytes;
     }
 
@@ -68,12 +68,12 @@ public final class RowPages implements AutoCloseable {
     }
 
     /** The fewest bytes that {@link #reserve} would add. */
-    long bytesToReserve(long newRows) {
+    public long bytesToReserve(long newRows) {
         return Math.max(0, firstRow(pagesFor(inUse + newRows)) * rowBytes - bytes());
     }
 
     /** Makes room for more rows. To keep workspaces few, it may take up to {@code spareBytes} more than they need. */
-    void reserve(long newRows, long spareBytes) {
+    public void reserve(long newRows, long spareBytes) {
         int needed = pagesFor(inUse + newRows);
         if (needed <= pageCount) {
             return;

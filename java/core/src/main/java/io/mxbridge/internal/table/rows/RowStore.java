@@ -29,6 +29,7 @@ public final class RowStore implements AutoCloseable {
     public final TableSettings settings;
     public final KeyIndex index = new KeyIndex();
     public final RowPages pages;
+    public final ChangeLog changes = new ChangeLog(index);
 
     long pending;
     long evicted;
@@ -91,6 +92,11 @@ public final class RowStore implements AutoCloseable {
         admitted = stats.admitted();
         evicted = stats.evicted();
         forgotten = forgottenKeys;
+    }
+
+    /** Outdates all that batches have resolved, after entries were moved from outside. */
+    public void outdate() {
+        version++;
     }
 
     /** Outdates all that batches have resolved in the store that this one replaces. */
@@ -178,6 +184,7 @@ public final class RowStore implements AutoCloseable {
     /** Forgets a key, unless it is padding. */
     public void remove(long entry) {
         if (Entry.row(entry) != Entry.PADDING) {
+            changes.removing(entry);
             int rows = unlink(entry);
             countRemoved(rows, 1 - rows);
         }
@@ -196,7 +203,9 @@ public final class RowStore implements AutoCloseable {
         index.scanInParallel(arc, (entries, count) -> {
             int removedRows = 0;
             int removedKeys = 0;
-            for (int i = 0, chosen = filter.choose(entries, count); i < chosen; i++) {
+            int chosen = filter.choose(entries, count);
+            changes.removing(entries, chosen);
+            for (int i = 0; i < chosen; i++) {
                 if (Entry.row(entries[i]) != Entry.PADDING) {
                     removedRows += unlink(entries[i]);
                     removedKeys++;
@@ -218,6 +227,7 @@ public final class RowStore implements AutoCloseable {
     public void close() {
         index.close();
         pages.close();
+        changes.close();
         if (replacement != null) {
             replacement.close();
         }
@@ -257,9 +267,15 @@ public final class RowStore implements AutoCloseable {
     }
 
     private void resolveAndNote(KeyBatch batch, AccessMode mode, long step) {
-        // The update after a lookup has nothing new to note.
-        if (mode == AccessMode.LOOKUP || batch.version != version || batch.usedInStep != step) {
-            resolveThen(batch, (from, to) -> noteRows(batch, from, to, mode, step));
+        // The update after a lookup has nothing new to note, unless a save came between them.
+        if (mode == AccessMode.LOOKUP
+                || batch.version != version
+                || batch.usedInStep != step
+                || changes.beganIn(step)) {
+            resolveThen(batch, (from, to) -> {
+                noteRows(batch, from, to, mode, step);
+                changes.markAll(batch, from, to);
+            });
         }
     }
 
@@ -323,6 +339,7 @@ public final class RowStore implements AutoCloseable {
         for (int listed = 0; listed < batch.rowlessCount(); listed++) {
             insert(batch, batch.rowless(listed), mode);
             note(batch, batch.rowless(listed), mode, step);
+            changes.mark(batch.entries.get(batch.rowless(listed)));
         }
         if (admitted != rowsBefore || pending != pendingBefore) {
             batch.version = ++version;
