@@ -12,7 +12,7 @@ RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
 
 .PHONY: demo demo-torch test test-install test-long test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
-.PHONY: bench-deltas soak-files
+.PHONY: bench-deltas bench-exports soak-files
 .PHONY: bench-spark-ml soak-spark-ml test-large-spark-ml
 
 demo: $(VENV)/.has-examples jars
@@ -47,6 +47,10 @@ bench: $(VENV)/.has-plot jars
 # To race another checkout's evict: make bench-tables BENCH="--against /path/to/its/python"
 bench-tables: jars
 	$(BIN)/python benchmarks/bounded_tables.py $(BENCH)
+
+# For a file over 2 GB: make bench-exports BENCH="--rows 600000 --dim 1024 --precisions fp32"
+bench-exports: jars
+	$(BIN)/python benchmarks/exports.py $(BENCH)
 
 # Optional, and several GB. Once they are installed, `make bench` races them.
 bench-peers:

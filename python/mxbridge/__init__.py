@@ -7,6 +7,8 @@ from mxbridge._data.batches import batch_generator, shuffle_aligned_list
 from mxbridge._errors import DivergenceError, JvmError, TableFullError
 from mxbridge._jvm import info, start_jvm
 from mxbridge._models.estimators import FMClassifier, FMRegressor, load_model
+from mxbridge._serving.served import Export, ServedTable, open_export
+from mxbridge._serving.writing import export
 from mxbridge._tables.checkpoint import apply_delta, load_table, load_tables, save_delta, save_tables
 from mxbridge._tables.group import TableGroup
 from mxbridge._tables.hashing import hash_keys
@@ -17,9 +19,11 @@ __all__ = [
     "Addresses",
     "BoundOptimizer",
     "DivergenceError",
+    "Export",
     "FMClassifier",
     "FMRegressor",
     "JvmError",
+    "ServedTable",
     "Table",
     "TableFullError",
     "TableGroup",
@@ -28,12 +32,14 @@ __all__ = [
     "coding",
     "create_table",
     "dl4j",
+    "export",
     "hash_keys",
     "info",
     "initializers",
     "load_model",
     "load_table",
     "load_tables",
+    "open_export",
     "optimizers",
     "save_delta",
     "save_tables",

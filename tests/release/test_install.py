@@ -81,7 +81,7 @@ def test_the_sdist_carries_its_licences_and_no_build_output():
 def test_each_jar_is_published_with_sources_and_javadoc(tmp_path):
     assert run_gradle(f"-Dmaven.repo.local={tmp_path}", "publishToMavenLocal") == 0
     modules = {folder.name: folder for folder in (tmp_path / "io" / "mxbridge").iterdir()}
-    assert modules.keys() == {f"mxbridge-{name}" for name in ("base", "core", "dl4j", "coding", "spark")}
+    assert modules.keys() == {f"mxbridge-{name}" for name in ("base", "core", "serve", "dl4j", "coding", "spark")}
     for folder in modules.values():
         for pattern, content in [("*[0-9].jar", ".class"), ("*-sources.jar", ".java"), ("*-javadoc.jar", ".html")]:
             (jar,) = folder.glob(f"*/{pattern}")

@@ -32,6 +32,15 @@ def test_a_model_predicts_and_trains_as_recorded(kind, version):
     np.testing.assert_allclose(predictions(), expected["after_more_training"], rtol=1e-5)
 
 
+@pytest.mark.parametrize("precision", ["fp32", "fp16", "int8"])
+def test_an_export_of_version_1_and_its_delta_give_the_recorded_rows(precision):
+    expected = record("exports-v1.json")
+    with mx.open_export(STORED / f"group-{precision}-v1.export") as served:
+        assert served.lookup(expected["batch"], concat=True).tolist() == expected[precision]["rows"]
+        served.apply_delta(STORED / "group-v1.delta")
+        assert served.lookup(expected["batch"], concat=True).tolist() == expected[precision]["after_the_delta"]
+
+
 def test_a_model_of_a_sparse_matrix_predicts_as_recorded():
     expected = record("models-v3.json")["matrix"]
     model = mx.load_model(STORED / "matrix-v3.model")

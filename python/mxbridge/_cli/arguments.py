@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 
 from mxbridge._cli.terminal import printable
 from mxbridge._models.settings import OPTIMIZERS
+from mxbridge._serving.writing import PRECISIONS
 
 _MARKS = {"point": ".", "comma": ",", "semicolon": ";", "space": " ", "tab": "\t", "\\t": "\t"}
 
@@ -48,12 +49,19 @@ def parser() -> argparse.ArgumentParser:
     _add_predict(command("predict", "Write a prediction for each row. A classifier gives a probability."))
     _add_evaluate(command("evaluate", "Measure a model on labelled rows."))
 
+    export = command("export", "Write a model or tables as a small read-only file for serving.")
+    export.add_argument("file", metavar="FILE", help="a model, a checkpoint, or the folder of a sharded save")
+    export.add_argument("--output", required=True, metavar="FILE", help="the export to replace")
+    export.add_argument(
+        "--precision", choices=PRECISIONS, type=str.lower, default=PRECISIONS[0], help="of the weights (default: fp32)"
+    )
+
     merge = command("merge", "Write a model or a checkpoint and its deltas as one new base.")
     merge.add_argument("base", metavar="BASE")
     merge.add_argument("deltas", metavar="DELTA", nargs="+", help="in the order in which they were saved")
     merge.add_argument("--output", required=True, metavar="FILE", help="where to save it; it may be BASE")
 
-    inspect = command("inspect", "Describe a model, a checkpoint of tables, or a delta.")
+    inspect = command("inspect", "Describe a model, a checkpoint of tables, a delta or an export.")
     inspect.add_argument("file", metavar="FILE")
     inspect.add_argument("--json", action="store_true", help="print the description as JSON")
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from mxbridge._cli.summary import column_facts, name_of
 from mxbridge._cli.terminal import print_table, start_jvm_quietly
-from mxbridge._jvm.classes import CheckpointBridge
+from mxbridge._jvm.classes import CheckpointBridge, ServedBridges
 from mxbridge._jvm.files import interruptible
 from mxbridge._models.model import Model
 
@@ -21,11 +21,16 @@ def run(arguments: Namespace) -> int:
     size = path.stat().st_size
     start_jvm_quietly()
     with interruptible():
-        stored = CheckpointBridge().describe(path)
-    kind = "delta" if any("parent" in table for table in stored["tables"].values()) else "checkpoint"
+        exported = ServedBridges().describe_file(path)
+        stored = exported or CheckpointBridge().describe(path)
+    is_delta = any("parent" in table for table in stored["tables"].values())
+    kind = "export" if exported else "delta" if is_delta else "checkpoint"
     is_model = '"factorization_machine"' in stored["metadata"].get("model", "")
     described: dict[str, Any] = {"type": kind, "metadata": stored["metadata"]}
     facts = [("kind", f"{kind} of a model" if is_model else kind)]
+    if exported:
+        described.update(exported)
+        facts += [("precision", exported["precision"]), *map(_feature_fact, exported["features"])]
     if is_model and kind == "checkpoint":
         with closing(Model.load(path)) as model:
             described, facts = model.describe(), _model_facts(model)
@@ -35,7 +40,7 @@ def run(arguments: Namespace) -> int:
     print_table([("file", f"{path}, {size:,} bytes, checksums correct"), *facts])
     for name, table in stored["tables"].items():
         print()
-        print_table(_table_facts(name, table))
+        print_table((_exported_facts if exported else _table_facts)(name, table))
     return 0
 
 
@@ -61,6 +66,22 @@ def _delta_facts(table: dict[str, Any]) -> list[tuple[str, str]]:
         ("follows", f"{table['parent']}, saved at step {table['parent_step']:,}"),
         ("changed", f"{table['changed_rows']:,} rows{pending}"),
         ("removed", removed),
+    ]
+
+
+def _feature_fact(feature: dict[str, Any]) -> tuple[str, str]:
+    pooling = f", by {feature['combiner']}" if feature["combiner"] else ""
+    return "feature", f"{feature['name']}, from table {feature['table']}{pooling}"
+
+
+def _exported_facts(name: str, table: dict[str, Any]) -> list[tuple[str, str]]:
+    return [
+        ("table", name),
+        ("rows", f"{table['rows']:,}"),
+        ("dim", str(table["dim"])),
+        ("step", f"{table['step']:,}"),
+        ("stored as", table["precision"]),
+        ("id", table["id"] or "none, so no delta can follow"),
     ]
 
 

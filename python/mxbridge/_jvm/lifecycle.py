@@ -25,8 +25,15 @@ from mxbridge._jvm.flags import CLASS_PATH, user_flags
 
 JARS = Path(__file__).parents[1] / "_jars"
 
-# These never reach ND4J's native code, which takes a second to load.
-_NEED_NO_ND4J = ("io.mxbridge.bridge.Host", "io.mxbridge.table.KeyHasher")
+# Classes whose names start so never reach ND4J's native code, which takes a second to load.
+_NEED_NO_ND4J = (
+    "java.",
+    "io.mxbridge.bridge.Host",
+    "io.mxbridge.bridge.Served",
+    "io.mxbridge.internal.checkpoint.Cancellation",
+    "io.mxbridge.serve.",
+    "io.mxbridge.table.KeyHasher",
+)
 
 _starting = threading.RLock()
 _ready = False
@@ -47,7 +54,7 @@ def java_class(name: str) -> Any:
     """Returns a Java class by its full name, starting the JVM if need be."""
     if not _ready:
         start()
-    if _hosted and name not in _NEED_NO_ND4J:
+    if _hosted and not name.startswith(_NEED_NO_ND4J):
         load_nd4j()
     return jpype.JClass(name)
 

@@ -123,6 +123,10 @@ class Model:
         with interruptible():
             self._java.save(json.dumps(self.training), path, kind)
 
+    def export(self, path: FilePath, precision: str) -> None:
+        """Writes the weights and the header, for serving."""
+        self._java.export(json.dumps(self.training), path, precision)
+
     def apply_delta(self, path: FilePath) -> None:
         """Brings the model forward by its next delta."""
         with interruptible():

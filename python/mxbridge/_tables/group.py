@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 from typing import Any, Literal, TypeAlias, overload
 
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from mxbridge._checks import flag, text, wrong_type
 from mxbridge._jvm.buffers import as_floats, as_writable
 from mxbridge._jvm.classes import GroupBridges
-from mxbridge._tables.jagged import JaggedBatch, Shape, java_combiner, named_columns, read_bags, read_plain
+from mxbridge._tables.jagged import Feature, JaggedBatch, Shape, java_combiner, named_columns, read_bags, read_plain
 from mxbridge._tables.table import Addresses, Table
 
 Rows: TypeAlias = NDArray[np.float32]
@@ -163,17 +163,7 @@ class TableGroup:
         return batch
 
     def _read(self, batch: Any, weights: Weights) -> JaggedBatch:
-        column = named_columns(batch)
-        given = _some_of(weights, "weights", self._combiners, "features that have a combiner")
-        by_name = {name: column(each) if isinstance(each, str) else each for name, each in given.items()}
-        return JaggedBatch(
-            [
-                read_bags(column(name), by_name.get(name), label, f"weights[{name!r}]")
-                if name in self._combiners
-                else read_plain(column(name), label)
-                for name, label in self._labels.items()
-            ]
-        )
+        return JaggedBatch(read_features(batch, weights, self._labels, self._combiners))
 
     def _each(self, arrays: object, name: str) -> list[Any]:
         if not isinstance(arrays, Mapping):
@@ -183,15 +173,35 @@ class TableGroup:
         return [arrays[feature] for feature in self._tables]
 
     def _matrix_shape(self, shapes: list[Shape]) -> tuple[int, int]:
-        examples = shapes[0][0] if shapes[0] else 1
-        if shapes.count((examples,)) < len(shapes):
-            for name, shape in zip(self._tables, shapes, strict=True):
-                if shape[:1] != (examples,) or math.prod(shape) != examples:
-                    raise ValueError(
-                        f"one matrix needs one key or bag of each feature for each of the {examples} examples,"
-                        f" but feature {name!r} has the shape {shape}"
-                    )
-        return examples, sum(self._dims)
+        return count_examples(self._tables, shapes), sum(self._dims)
+
+
+def read_features(
+    batch: Any, weights: Weights, labels: Mapping[str, str], combiners: Mapping[str, str]
+) -> list[Feature]:
+    """Reads a group's batch. ``labels`` has what messages call each feature, in the group's order."""
+    column = named_columns(batch)
+    given = _some_of(weights, "weights", combiners, "features that have a combiner")
+    by_name = {name: column(each) if isinstance(each, str) else each for name, each in given.items()}
+    return [
+        read_bags(column(name), by_name.get(name), label, f"weights[{name!r}]")
+        if name in combiners
+        else read_plain(column(name), label)
+        for name, label in labels.items()
+    ]
+
+
+def count_examples(features: Iterable[str], shapes: list[Shape]) -> int:
+    """The rows of the matrix that has these features side by side."""
+    examples = shapes[0][0] if shapes[0] else 1
+    if shapes.count((examples,)) < len(shapes):
+        for name, shape in zip(features, shapes, strict=True):
+            if shape[:1] != (examples,) or math.prod(shape) != examples:
+                raise ValueError(
+                    f"one matrix needs one key or bag of each feature for each of the {examples} examples,"
+                    f" but feature {name!r} has the shape {shape}"
+                )
+    return examples
 
 
 def _some_of(given: object, name: str, allowed: Mapping[str, object], what: str) -> Mapping[str, Any]:

@@ -26,9 +26,9 @@ class Feature(NamedTuple):
     weights: NDArray[np.float32] | None = None
 
     def arguments(self) -> tuple[Buffer, int, Buffer, int, int, Buffer]:
-        """Bags as a single table's pooled calls take them."""
-        width = 0 if self.offsets is None else self.offsets.itemsize
-        return self.keys, self.keys.size, self.offsets, width, self.shape[0], self.weights
+        """The feature as a single table's calls take it."""
+        width, rows = (0, self.keys.size) if self.offsets is None else (self.offsets.itemsize, self.shape[0])
+        return self.keys, self.keys.size, self.offsets, width, rows, self.weights
 
 
 class JaggedBatch:

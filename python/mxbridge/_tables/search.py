@@ -8,14 +8,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from mxbridge._checks import integer, wrong_type
 from mxbridge._jvm.buffers import as_floats, as_keys
-from mxbridge._jvm.classes import TableBridge
+from mxbridge._jvm.classes import ServedBridge, TableBridge
 from mxbridge._tables.jagged import Feature, read_bags
 
 _NO_EXCLUSIONS = Feature(np.empty(0, np.int64), (0,))
 
 
 def nearest(
-    table: TableBridge, dim: int, queries: ArrayLike, k: int, metric: str, exclude: Any
+    table: TableBridge | ServedBridge, dim: int, queries: ArrayLike, k: int, metric: str, exclude: Any
 ) -> tuple[NDArray[np.int64], NDArray[np.float32]]:
     """The work of :meth:`Table.nearest`."""
     if not isinstance(metric, str) or metric not in ("dot", "cosine"):

@@ -22,8 +22,8 @@ public final class GroupBridge {
     private static final int FIELDS = 6;
 
     final GroupEngine engine;
+    final TableGroup group;
 
-    private final TableGroup group;
     private final int featureCount;
 
     public GroupBridge(Map<String, EmbeddingTable> features, Map<String, String> combiners) {

@@ -1,10 +1,13 @@
 package io.mxbridge.bridge;
 
+import io.mxbridge.export.Exporter;
 import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.checkpoint.Json;
 import io.mxbridge.internal.checkpoint.SaveKind;
+import io.mxbridge.internal.export.ExportHeader;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.WorkspaceBlock;
+import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.ModelSettings;
 import io.mxbridge.model.internal.batch.Batch;
@@ -83,6 +86,11 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
     public void save(String training, Path file, String kind) throws IOException {
         engine.notes().put(TRAINING, training);
         engine.save(file, SaveKind.valueOf(kind));
+    }
+
+    public void export(String training, Path file, String precision) throws IOException {
+        engine.notes().put(TRAINING, training);
+        Exporter.write(new FactorizationMachine(engine), file, ExportHeader.precision(precision));
     }
 
     public void applyDelta(Path file) throws IOException {

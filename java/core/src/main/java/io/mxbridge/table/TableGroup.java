@@ -2,13 +2,16 @@ package io.mxbridge.table;
 
 import io.mxbridge.internal.Internal;
 import io.mxbridge.internal.Ranges;
+import io.mxbridge.internal.export.ExportedFeature;
 import io.mxbridge.internal.table.GroupEngine;
 import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.internal.table.batch.Feature;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.BiConsumer;
 import java.util.function.Function;
 import org.nd4j.linalg.api.ndarray.INDArray;
 
@@ -31,11 +34,13 @@ import org.nd4j.linalg.api.ndarray.INDArray;
  */
 public final class TableGroup {
     private final List<FeatureSpec> features;
+    private final List<TableEngine> members;
     private final GroupEngine engine;
 
     private TableGroup(Builder builder) {
         features = List.copyOf(builder.features.values());
-        engine = new GroupEngine(List.copyOf(builder.tables.keySet()));
+        members = List.copyOf(builder.tables.keySet());
+        engine = new GroupEngine(members);
     }
 
     /** Starts a group with no features. */
@@ -54,6 +59,21 @@ public final class TableGroup {
     public Feature feature(int number, long keys, long size, long offsets, int offsetBytes, long rows, long weights) {
         FeatureSpec spec = features.get(number);
         return new Feature(spec.name(), spec.table(), keys, size, spec.combiner(), offsets, offsetBytes, rows, weights);
+    }
+
+    /** The features as an export has them. Each table is passed to {@code tables} once, under its first feature's name. */
+    @Internal
+    public List<ExportedFeature> describeFeatures(BiConsumer<String, TableEngine> tables) {
+        List<String> names = new ArrayList<>();
+        List<ExportedFeature> described = new ArrayList<>();
+        for (FeatureSpec feature : features) {
+            if (feature.table() == names.size()) {
+                names.add(feature.name());
+                tables.accept(feature.name(), members.get(feature.table()));
+            }
+            described.add(new ExportedFeature(feature.name(), names.get(feature.table()), feature.combiner()));
+        }
+        return described;
     }
 
     /** Copies, checks and de-duplicates a batch that has every feature. This changes nothing, and others are ignored. */

@@ -55,7 +55,7 @@ record Header(FileFormat format, int version, Map<String, String> metadata, Map<
                     JsonValue.object("dtype", tensor.type().name(), "shape", tensor.shape(), "data_offsets", bounds));
         });
         String json = JsonValue.writeAscii(root);
-        json += " ".repeat(-json.length() & 7);
+        json += " ".repeat(-(Long.BYTES + json.length()) & format.alignment() - 1);
         if (json.length() > LARGEST_BYTES) {
             throw new IllegalArgumentException(
                     format.noun + "'s names and metadata may take 16 MiB, got " + json.length() + " bytes");

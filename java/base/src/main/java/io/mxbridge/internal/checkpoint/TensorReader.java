@@ -1,6 +1,7 @@
 package io.mxbridge.internal.checkpoint;
 
 import io.mxbridge.internal.JsonValue;
+import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.memory.Block;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.table.InvalidFileException;
@@ -86,6 +87,27 @@ public final class TensorReader implements AutoCloseable {
             throw new InvalidFileException(
                     file, cause + ": it has " + channel.size() + " bytes in place of " + expected);
         }
+    }
+
+    /** As {@link #expect}, for a reader that needs only some tensors, and takes the header's word for the rest. */
+    public void expectAmongOthers(List<TensorInfo> needed) throws IOException {
+        Map<String, TensorInfo> all = new LinkedHashMap<>();
+        header.tensors().fields().forEach((name, stored) -> {
+            if (stored.has("dtype")) {
+                List<Long> shape = stored.path("shape").items().stream()
+                        .map(JsonValue::asLong)
+                        .toList();
+                Ranges.closed("a tensor's axes", shape.size(), 1, 2);
+                all.put(
+                        name,
+                        new TensorInfo(
+                                name,
+                                TensorInfo.Type.valueOf(stored.path("dtype").asText()),
+                                shape));
+            }
+        });
+        needed.forEach(tensor -> all.put(tensor.name(), tensor));
+        expect(List.copyOf(all.values()));
     }
 
     /** Where an expected tensor starts in the file. */

@@ -1,6 +1,7 @@
 package io.mxbridge.internal.checkpoint;
 
 import io.mxbridge.internal.JsonValue;
+import io.mxbridge.internal.memory.Memory;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
@@ -36,7 +37,7 @@ public final class TensorWriter {
         long offset = 0;
         // The widest first, so that every tensor is aligned with no gaps.
         for (TensorInfo tensor : tensors.stream()
-                .sorted(Comparator.comparingInt(tensor -> -tensor.type().bytes))
+                .sorted(Comparator.comparingInt(tensor -> -alignment(tensor)))
                 .toList()) {
             if (written.put(tensor.name(), new Written()) != null) {
                 throw new IllegalArgumentException(
@@ -77,6 +78,12 @@ public final class TensorWriter {
         ByteBuffer header = header();
         Channels.writeFully(channel, header, 0);
         return Header.checksumIn(header.array());
+    }
+
+    private int alignment(TensorInfo tensor) {
+        return tensor.bytesPerKey() % Memory.LINE == 0 && format.alignment() == Memory.LINE
+                ? Memory.LINE
+                : tensor.type().bytes;
     }
 
     private void noteChecksums() {

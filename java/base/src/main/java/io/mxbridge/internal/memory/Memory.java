@@ -33,6 +33,14 @@ public final class Memory {
         UNSAFE.putByte(address, (byte) value);
     }
 
+    public static short getShort(long address) {
+        return UNSAFE.getShort(address);
+    }
+
+    public static void putShort(long address, short value) {
+        UNSAFE.putShort(address, value);
+    }
+
     public static int getInt(long address) {
         return UNSAFE.getInt(address);
     }

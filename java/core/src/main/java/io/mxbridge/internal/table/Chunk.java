@@ -39,6 +39,14 @@ public final class Chunk implements AutoCloseable {
         return capacity;
     }
 
+    public long keysAddress() {
+        return keys.address();
+    }
+
+    public long weightsAddress() {
+        return columns[0];
+    }
+
     /** The addresses of the keys, the last steps, the counts, and then each column of the rows. */
     public long[] addresses() {
         LongStream vectors = LongStream.of(keys.address(), lastSteps.address(), counts.address());

@@ -128,12 +128,17 @@ public final class ModelEngine implements AutoCloseable {
     }
 
     public synchronized void save(Path file, SaveKind kind) throws IOException {
+        checkpoint().save(file, kind);
+    }
+
+    /** The tables themselves, with the header as it is now. They agree for as long as the caller holds this monitor. */
+    public synchronized Checkpoint checkpoint() {
         Map<String, String> metadata = new LinkedHashMap<>(notes);
         metadata.put(MODEL, describe().toString());
         if (history != null) {
             metadata.put(HISTORY, history.toJson().toString());
         }
-        checkpoint(metadata).save(file, kind);
+        return checkpoint(metadata);
     }
 
     /** Takes a delta's rows, and its knots, scales, history and notes. One that is refused changes nothing. */

@@ -56,6 +56,7 @@ class DependenciesTest {
             "table.InvalidFileException",
             "table.KeyHasher",
             "table.Metric",
+            "table.Precision",
             "table.TableFullException",
             "table.TableStats");
 
@@ -83,8 +84,11 @@ class DependenciesTest {
                 "base",
                 "internal.memory",
                 "internal",
+                "internal.kernel",
                 VALUES_LAYER,
+                "internal.table.search",
                 "internal.checkpoint",
+                "internal.export",
                 "internal.shard",
                 "model.internal.cell",
                 "model.internal.schema",
@@ -118,7 +122,13 @@ class DependenciesTest {
                 "model.internal.exchange",
                 "model.internal.batch",
                 "model.internal",
-                "model");
+                "model",
+                "export");
+    }
+
+    @Test
+    void serveIsLayered() {
+        usesOnlyEarlierLayers("serve", "serve.internal", "serve");
     }
 
     @Test
@@ -187,6 +197,11 @@ class DependenciesTest {
     }
 
     @Test
+    void serveNeedsOnlyBase() {
+        mayUseOnly("serve", BASE.or(inJar("serve")));
+    }
+
+    @Test
     void coreNeedsOnlyNd4j() {
         mayUseOnly("core", CORE);
     }
@@ -203,7 +218,7 @@ class DependenciesTest {
 
     @Test
     void theBridgeKnowsNothingOfSpark() {
-        mayUseOnly("bridge", DL4J.or(CODING).or(inJar("bridge")));
+        mayUseOnly("bridge", DL4J.or(CODING).or(inJar("serve")).or(inJar("bridge")));
     }
 
     @Test

@@ -114,7 +114,7 @@ public final class TableBatch {
         int from = bagStart(span, bag);
         int to = bagStart(span, bag + 1);
         if (feature.weights() == 0 && padding.length == 0) {
-            fill(from, to, from == to ? 0 : (float) (1 / divisor(feature, to - from, to - from)));
+            fill(from, to, from == to ? 0 : (float) (1 / feature.combiner().divisor(to - from, to - from)));
             return;
         }
         double sum = 0;
@@ -129,7 +129,7 @@ public final class TableBatch {
             sum += weight;
             squares += (double) weight * weight;
         }
-        double divisor = divisor(feature, sum, squares);
+        double divisor = feature.combiner().divisor(sum, squares);
         for (int position = from; position < to; position++) {
             float scale = divisor == 0 ? 0 : (float) (keys.scales.get(position) / divisor);
             keys.scales.set(position, scale);
@@ -146,13 +146,5 @@ public final class TableBatch {
 
     private static float weight(Feature feature, long index) {
         return feature.weights() == 0 ? 1 : Memory.getFloat(feature.weights() + index * Float.BYTES);
-    }
-
-    private static double divisor(Feature feature, double sum, double squares) {
-        return switch (feature.combiner()) {
-            case SUM -> 1;
-            case MEAN -> sum;
-            case SQRTN -> Math.sqrt(squares);
-        };
     }
 }

@@ -1,30 +1,16 @@
 package io.mxbridge.internal.table.search;
 
-import io.mxbridge.internal.Parallel;
-import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.memory.LongArray;
 import io.mxbridge.internal.table.index.Arc;
 import io.mxbridge.internal.table.index.Entry;
 import io.mxbridge.internal.table.rows.RowStore;
-import io.mxbridge.table.Metric;
-import java.util.ArrayList;
-import java.util.List;
 
 /**
- * Finds the exact best rows of a table. The caller keeps the table from changing, and searches may run side by side.
+ * Runs {@link Nearest} over a table, which the caller keeps from changing.
  *
- * <p>Rows are read in the order in which they lie, for a few hundred queries at a time, and no matrix of scores is ever
- * held. Rows do not know their keys, so the first search lists those, and later ones reuse the list until keys change.
+ * <p>Rows do not know their keys, so the first search lists those, and later ones reuse the list until keys change.
  */
-public final class Search implements AutoCloseable {
-    private static final int MOST_QUERIES = 256;
-    /** Queries are taken so few at a time that their values stay in the cache, and their lists within 40 MB. */
-    private static final int MOST_VALUES = 1 << 18;
-
-    private static final int MOST_PLACES = 1 << 20;
-    /** The multiplications for one thread to take at a time. */
-    private static final int GRAIN = 1 << 21;
-
+public final class Search implements Candidates, AutoCloseable {
     private final RowStore store;
     private final LongArray keys = new LongArray();
     private long keysVersion = -1;
@@ -35,66 +21,53 @@ public final class Search implements AutoCloseable {
 
     /** How many results each query has. */
     public int places(long k) {
-        return (int) Math.min(Ranges.closed("k", k, 1, Long.MAX_VALUE), store.pages.size());
+        return new Nearest(this).places(k);
     }
 
     /** Writes {@link #places} keys and float32 scores for each query. */
     public void run(Queries queries, long k, long outKeys, long outScores) {
-        int places = places(k);
-        int dim = store.settings.dim();
-        for (long query = 0; query < queries.count(); query++) {
-            queries.vector(query, dim); // bad input is refused at once, and by an empty table too
-            queries.exclusions(query);
-        }
-        if (places == 0) {
-            return;
-        }
         listKeys();
-        int atOnce = Math.max(1, Math.min(MOST_QUERIES, Math.min(MOST_VALUES / dim, MOST_PLACES / places)));
-        for (long first = 0; first < queries.count(); first += atOnce) {
-            List<Ranking> rankings = new ArrayList<>();
-            try {
-                for (long query = first; query < Math.min(queries.count(), first + atOnce); query++) {
-                    rankings.add(new Ranking(
-                            queries.vector(query, dim), queries.metric(), queries.exclusions(query), places));
-                }
-                rank(rankings, queries.metric());
-                long start = first;
-                Parallel.forEach(rankings.size(), Math.max(1, MOST_QUERIES / places), (from, to) -> {
-                    for (long query = from; query < to; query++) {
-                        long at = (start + query) * places;
-                        rankings.get((int) query).write(outKeys + at * Long.BYTES, outScores + at * Float.BYTES);
-                    }
-                });
-            } finally {
-                rankings.forEach(Ranking::close);
-            }
-        }
+        new Nearest(this).run(queries, k, outKeys, outScores);
+    }
+
+    @Override
+    public int dim() {
+        return store.settings.dim();
+    }
+
+    @Override
+    public long size() {
+        return store.pages.size();
+    }
+
+    @Override
+    public long end() {
+        return store.pages.end();
+    }
+
+    @Override
+    public boolean isInUse(long number) {
+        return store.pages.isInUse((int) number);
+    }
+
+    @Override
+    public long key(long number) {
+        return keys.get(number);
+    }
+
+    @Override
+    public boolean isEncoded() {
+        return false;
+    }
+
+    @Override
+    public long weights(long number, long room, float[] spare) {
+        return store.pages.address((int) number);
     }
 
     @Override
     public void close() {
         keys.close();
-    }
-
-    private void rank(List<Ranking> rankings, Metric metric) {
-        rankings.stream().filter(Ranking::isZero).forEach(this::rankByKey);
-        List<Ranking> screened =
-                rankings.stream().filter(each -> !each.isZero()).toList();
-        if (!screened.isEmpty()) {
-            int dim = store.settings.dim();
-            try (Sieve sieve = new Sieve(store.pages, keys, dim, metric == Metric.COSINE, screened)) {
-                Parallel.forEach(store.pages.end(), Math.max(96, GRAIN / dim / (screened.size() + 8)), sieve::sift);
-            }
-        }
-    }
-
-    private void rankByKey(Ranking ranking) {
-        for (int row = 0; row < store.pages.end(); row++) {
-            if (store.pages.isInUse(row)) {
-                ranking.offerTie(keys.get(row));
-            }
-        }
     }
 
     private synchronized void listKeys() {

@@ -5,6 +5,7 @@ import static jdk.incubator.vector.FloatVector.broadcast;
 import static jdk.incubator.vector.FloatVector.fromArray;
 
 import io.mxbridge.internal.kernel.Screen;
+import io.mxbridge.internal.kernel.ScreenChooser;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
@@ -17,7 +18,7 @@ import jdk.incubator.vector.VectorSpecies;
 public final class SimdScreen extends Screen {
     private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
     private static final int LANES = SPECIES.length();
-    private static final boolean FMA = hasFma();
+    private static final boolean FMA = ScreenChooser.hasFma();
 
     @Override
     public int tileQueries() {

@@ -3,12 +3,11 @@ package io.mxbridge.internal.table.search;
 import static io.mxbridge.internal.kernel.Screen.TILE_ROWS;
 
 import io.mxbridge.internal.kernel.Screen;
+import io.mxbridge.internal.memory.Block;
 import io.mxbridge.internal.memory.FloatArray;
-import io.mxbridge.internal.memory.LongArray;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.Prefetch;
 import io.mxbridge.internal.memory.Scratch;
-import io.mxbridge.internal.table.rows.RowPages;
 import java.util.Arrays;
 import java.util.List;
 
@@ -32,8 +31,7 @@ final class Sieve implements AutoCloseable {
     private static final float UNDERFLOW = 1e-36f;
 
     private final Screen screen = Screen.fastest();
-    private final RowPages pages;
-    private final LongArray keys;
+    private final Candidates candidates;
     private final List<Ranking> rankings;
     private final boolean cosine;
     private final int dim;
@@ -43,10 +41,9 @@ final class Sieve implements AutoCloseable {
     private final float[][] bars;
     private final FloatArray directions = new FloatArray();
 
-    Sieve(RowPages pages, LongArray keys, int dim, boolean cosine, List<Ranking> rankings) {
-        this.pages = pages;
-        this.keys = keys;
-        this.dim = dim;
+    Sieve(Candidates candidates, boolean cosine, List<Ranking> rankings) {
+        this.candidates = candidates;
+        dim = candidates.dim();
         this.cosine = cosine;
         this.rankings = rankings;
         bytes = (long) dim * Float.BYTES;
@@ -71,13 +68,15 @@ final class Sieve implements AutoCloseable {
 
     /** Sifts the rows whose numbers are in {@code [from, to)}. */
     void sift(long from, long to) {
-        RowBlock block = new RowBlock();
-        for (int row = (int) from; row < to; row++) {
-            if (pages.isInUse(row)) {
-                block.add(row);
+        try (Block room = new Block()) {
+            RowBlock block = new RowBlock(room);
+            for (long row = from; row < to; row++) {
+                if (candidates.isInUse(row)) {
+                    block.add(row);
+                }
             }
+            block.flush();
         }
-        block.flush();
     }
 
     @Override
@@ -89,18 +88,25 @@ final class Sieve implements AutoCloseable {
     private final class RowBlock {
         private final int capacity = TILE_ROWS * (int) Math.max(1, Math.min(16, BLOCK_BYTES / bytes / TILE_ROWS));
         private final long addresses = Scratch.address();
-        private final int[] numbers = new int[capacity];
+        private final long[] numbers = new long[capacity];
         private final long[] rows = new long[capacity];
         private final float[] slacks = new float[capacity];
         /** What a bar is multiplied by: the row's length for cosines, and otherwise 1. */
         private final float[] units = new float[capacity];
 
         private final float[] products = new float[TILE_ROWS * width];
+        private final float[] spare = new float[candidates.isEncoded() ? dim : 0];
+        private final long decoded;
         private int size;
 
-        void add(int number) {
+        RowBlock(Block room) {
+            decoded = room.reserveBytes(candidates.isEncoded() ? capacity * bytes : 0);
+        }
+
+        void add(long number) {
             numbers[size] = number;
-            Memory.putLong(addresses + (long) size * Long.BYTES, pages.address(number));
+            Memory.putLong(
+                    addresses + (long) size * Long.BYTES, candidates.weights(number, decoded + size * bytes, spare));
             if (++size == capacity) {
                 flush();
             }
@@ -129,7 +135,7 @@ final class Sieve implements AutoCloseable {
                 float squares = screen.dot(row, row, bytes);
                 if (squares > MOST_SQUARES) {
                     for (int query = 0; query < rankings.size(); query++) {
-                        offer(numbers[at], query);
+                        offer(numbers[at], row, query);
                     }
                     continue;
                 }
@@ -156,7 +162,7 @@ final class Sieve implements AutoCloseable {
         private void offerReaching(int at, int firstProduct, int panel) {
             for (int lane = 0; lane < width; lane++) {
                 if (Screen.reaches(products[firstProduct + lane], slacks[at], units[at], bars[panel][lane])) {
-                    offer(numbers[at], panel * width + lane);
+                    offer(numbers[at], rows[at], panel * width + lane);
                 }
             }
         }
@@ -165,15 +171,14 @@ final class Sieve implements AutoCloseable {
             long direction = directions.address() + query * bytes;
             for (int at = 0; at < size; at++) {
                 if (Screen.reaches(screen.dot(rows[at], direction, bytes), slacks[at], units[at], bars[0][query])) {
-                    offer(numbers[at], query);
+                    offer(numbers[at], rows[at], query);
                 }
             }
         }
 
-        private void offer(int number, int query) {
-            long row = pages.address(number);
+        private void offer(long number, long row, int query) {
             bars[query / width][query % width] =
-                    rankings.get(query).offer(keys.get(number), row, cosine ? Ranking.length(row, dim) : 1);
+                    rankings.get(query).offer(candidates.key(number), row, cosine ? Ranking.length(row, dim) : 1);
         }
     }
 }

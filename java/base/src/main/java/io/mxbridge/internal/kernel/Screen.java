@@ -3,6 +3,7 @@ package io.mxbridge.internal.kernel;
 import static io.mxbridge.internal.memory.Memory.getFloat;
 
 import java.util.Arrays;
+import java.util.function.Supplier;
 
 /**
  * Rough dot products, by which a search rules rows out. Unlike every other kernel it may add in any order and fuse
@@ -12,12 +13,14 @@ public class Screen {
     /** The rows that {@link #tile} takes at once. */
     public static final int TILE_ROWS = 6;
 
-    private static final Screen SCALAR = new Screen();
+    static final Screen SCALAR = new Screen();
+
+    private static final Supplier<?> CHOOSER = findChooser();
 
     protected Screen() {}
 
     public static Screen fastest() {
-        return Kernels.isSimd() ? Simd.SCREEN : SCALAR;
+        return (Screen) CHOOSER.get();
     }
 
     /** The queries that {@link #tile} takes at once. */
@@ -27,8 +30,13 @@ public class Screen {
 
     public float dot(long left, long right, long bytes) {
         float sum = 0;
-        for (long at = 0; at != bytes; at += Float.BYTES) {
-            sum += getFloat(left + at) * getFloat(right + at);
+        long at = 0;
+        for (long end = bytes & -16; at != end; at += 16) { // only one addition in four waits for the last
+            sum += (product(left, right, at) + product(left, right, at + 4))
+                    + (product(left, right, at + 8) + product(left, right, at + 12));
+        }
+        for (; at != bytes; at += Float.BYTES) {
+            sum += product(left, right, at);
         }
         return sum;
     }
@@ -57,22 +65,18 @@ public class Screen {
         return product + slack >= bar * unit;
     }
 
-    /** Without the instruction, a fused multiply-add is computed in {@code BigDecimal}. */
-    protected static boolean hasFma() {
-        return VectorIntrinsics.isSet("UseFMA", "true");
+    private static float product(long left, long right, long at) {
+        return getFloat(left + at) * getFloat(right + at);
     }
 
-    private static final class Simd {
-        static final Screen SCREEN = load();
-
-        private static Screen load() {
-            try {
-                return (Screen) Class.forName(Screen.class.getPackageName() + ".f32.SimdScreen")
-                        .getDeclaredConstructor()
-                        .newInstance();
-            } catch (ReflectiveOperationException e) {
-                throw new LinkageError("the search kernel did not load", e);
-            }
+    /** The SIMD form comes with mxbridge-core, which a service may well not have. */
+    private static Supplier<?> findChooser() {
+        try {
+            return (Supplier<?>) Class.forName(Screen.class.getPackageName() + ".ScreenChooser")
+                    .getDeclaredConstructor()
+                    .newInstance();
+        } catch (ReflectiveOperationException e) {
+            return () -> SCALAR;
         }
     }
 }

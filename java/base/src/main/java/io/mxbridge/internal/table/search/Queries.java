@@ -2,22 +2,23 @@ package io.mxbridge.internal.table.search;
 
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.memory.Memory;
-import io.mxbridge.internal.table.batch.KeyBatch;
 import io.mxbridge.table.Metric;
 import java.util.Arrays;
 import java.util.Objects;
 
 /**
- * What a caller asks of a {@link Search}. The memory is the caller's, and each value is checked as it is copied.
+ * What a caller asks of {@link Nearest}. The memory is the caller's, and each value is checked as it is copied.
  *
  * @param vectors the address of {@code count} float32 rows
  * @param excluded the address of {@code excludedCount} keys
  * @param offsets the address of {@code count + 1} int64 offsets into those, or 0 if none is excluded
  */
 public record Queries(long vectors, long count, Metric metric, long excluded, long excludedCount, long offsets) {
+    private static final int MOST_EXCLUDED = 1 << 28;
+
     public Queries {
         Objects.requireNonNull(metric, "metric");
-        Ranges.closed("the number of excluded keys", excludedCount, 0, KeyBatch.LIMIT);
+        Ranges.closed("the number of excluded keys", excludedCount, 0, MOST_EXCLUDED);
     }
 
     public Queries(long vectors, long count, Metric metric) {

@@ -1,0 +1,1 @@
+"""Exports: writing them, and serving them with no ND4J."""
