@@ -61,7 +61,7 @@ def _model_facts(model: Model) -> list[tuple[str, str]]:
 
 def _delta_facts(table: dict[str, Any]) -> list[tuple[str, str]]:
     pending = f", and {table['changed_pending']:,} keys not yet admitted" if table["changed_pending"] else ""
-    removed = f"{table['removed']:,} keys" if "removed" in table else f"all but those, and {table['kept']:,} other keys"
+    removed = f"{table['removed']:,} keys" if "removed" in table else f"all but {table['kept']:,} unchanged keys"
     return [
         ("follows", f"{table['parent']}, saved at step {table['parent_step']:,}"),
         ("changed", f"{table['changed_rows']:,} rows{pending}"),
@@ -93,12 +93,12 @@ def _table_facts(name: str, table: dict[str, Any]) -> list[tuple[str, str]]:
     ]
     return [
         ("table", name),
-        ("id", table["id"]),
-        *(_delta_facts(table) if "parent" in table else ()),
         ("rows", f"{table['rows']:,}{pending}"),
         ("dim", str(table["dim"])),
         ("step", f"{table['step']:,}"),
         ("optimizer", table["optimizer"]),
         ("slots", ", ".join(slots) or "none"),
         *((bound.replace("_", " "), f"{table[bound]:,}") for bound in ("max_rows", "idle_steps") if bound in table),
+        ("id", table["id"]),
+        *(_delta_facts(table) if "parent" in table else ()),
     ]
