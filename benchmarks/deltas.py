@@ -40,10 +40,10 @@ def step_cost(tracked: mx.Table, untracked: mx.Table, delta: Path) -> dict[str, 
     random, rows, times = np.random.default_rng(1), len(tracked), {tracked: [], untracked: []}
     for _ in range(10):
         tracked.save_delta(delta)
-        for _ in range(max(1, rows // 40 // BATCH)):
+        for step in range(max(2, rows // 40 // BATCH)):
             keys = random.integers(rows, size=BATCH)
-            for table, spent in times.items():
-                spent.append(seconds(train, table, keys))
+            for table in (tracked, untracked) if step % 2 else (untracked, tracked):
+                times[table].append(seconds(train, table, keys))
     with_tracking, without = (round(statistics.median(spent) * 1e6) for spent in times.values())
     return {"step_us_tracked": with_tracking, "step_us_untracked": without}
 

@@ -102,9 +102,7 @@ public final class CheckpointReader implements AutoCloseable {
                         stored.listedKeys(),
                         listed.size() * Long.BYTES,
                         Memory.view(keys.address(), count * Long.BYTES));
-                for (int at = 0; at < count; at++) {
-                    listed.add(keys.get(at));
-                }
+                listed.addAll(keys.address(), count);
             }
             Patch.Outcome outcome = new Patch.Outcome(stored.id(), stored.stats(), stored.forgotten());
             return new Patch(table, outcome, stored.delta(), load(stored, TableSettings.NO_CAP), listed);

@@ -105,8 +105,8 @@ public final class ChangeLog implements AutoCloseable {
         }
         if (end > fresh && !changed.overflowed()) {
             synchronized (this) {
-                for (long at = fresh; at < end; at += Long.BYTES) {
-                    list(changed, Memory.getLong(at));
+                if (changed.reserveOrOverflow()) {
+                    changed.addAll(fresh, (end - fresh) / Long.BYTES);
                 }
             }
         }
@@ -135,12 +135,9 @@ public final class ChangeLog implements AutoCloseable {
         }
     }
 
-    /** A step is half taken by now, and must not fail for want of memory. */
     private static void list(KeyList list, long key) {
-        try {
+        if (list.reserveOrOverflow()) {
             list.add(key);
-        } catch (OutOfMemoryError e) {
-            list.overflow();
         }
     }
 

@@ -1,6 +1,7 @@
 package io.mxbridge.internal.table.rows;
 
 import io.mxbridge.internal.memory.LongArray;
+import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.RadixSort;
 import io.mxbridge.internal.table.index.Entry;
 import io.mxbridge.internal.table.index.KeyIndex;
@@ -31,11 +32,15 @@ public final class KeyList implements AutoCloseable {
     }
 
     public void add(long key) {
-        if (size < limit) {
-            keys.reserve(limit);
+        if (hasRoom(1)) {
             keys.set(size++, key);
-        } else {
-            overflow();
+        }
+    }
+
+    public void addAll(long address, long count) {
+        if (hasRoom(count)) {
+            Memory.copy(address, keys.address() + size * Long.BYTES, count * Long.BYTES);
+            size += count;
         }
     }
 
@@ -73,8 +78,27 @@ public final class KeyList implements AutoCloseable {
         keys.close();
     }
 
-    void overflow() {
+    /** Takes the memory for a step that is half done, and so must not fail. Says whether keys are still listed. */
+    boolean reserveOrOverflow() {
+        try {
+            return hasRoom(0);
+        } catch (OutOfMemoryError e) {
+            overflow();
+            return false;
+        }
+    }
+
+    private void overflow() {
         size = limit + 1;
         keys.close();
+    }
+
+    private boolean hasRoom(long count) {
+        if (size + count > limit) {
+            overflow();
+            return false;
+        }
+        keys.reserve(limit);
+        return true;
     }
 }
