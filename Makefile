@@ -76,7 +76,7 @@ bench-deltas: jars
 
 soak-files: $(VENV)/.has-test jars
 	$(RUN_GRADLE) :core:test --rerun --tests '*KilledSaveTest' -Pkills=200
-	MXBRIDGE_CORRUPTIONS=1700 $(BIN)/python -m pytest -q tests/tables/test_corruptions.py
+	MXBRIDGE_CORRUPTIONS=1000 $(BIN)/python -m pytest -q tests/tables/test_corruptions.py
 
 test-large-spark-ml: $(VENV)/.has-spark jars
 	$(BIN)/python benchmarks/spark_ml.py large

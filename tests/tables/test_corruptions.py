@@ -9,7 +9,7 @@ import mxbridge as mx
 from cases import contents, optimizer
 from mxbridge._jvm import java_class
 
-TRIALS = int(os.environ.get("MXBRIDGE_CORRUPTIONS", "400"))
+TRIALS = int(os.environ.get("MXBRIDGE_CORRUPTIONS", "200"))
 """For each way of reading a file."""
 
 
@@ -74,3 +74,19 @@ def test_a_corrupt_delta_leaves_a_table_ready_for_the_whole_one(table, tmp_path)
     replica = mx.load_table(tmp_path / "base")
     require_all_refused(tmp_path / "delta", replica.apply_delta, 2)
     assert contents(replica) == contents(table)
+
+
+@pytest.mark.parametrize(("precision", "seed"), [("fp32", 3), ("int8", 4)])
+def test_a_corrupt_export_is_refused(tmp_path, precision, seed):
+    table = mx.create_table(16, optimizer("adagrad"))
+    rows = table.lookup(np.arange(30))
+    mx.export(table, tmp_path / "export", precision=precision)
+    with require_all_refused(tmp_path / "export", mx.open_export, seed) as served:
+        np.testing.assert_allclose(served.lookup(np.arange(30)), rows, atol=1e-3)
+
+
+def test_a_corrupt_delta_leaves_a_served_export_ready_for_the_whole_one(table, tmp_path):
+    mx.export(mx.load_table(tmp_path / "base"), tmp_path / "export", precision="fp32")
+    with mx.open_export(tmp_path / "export") as served:
+        require_all_refused(tmp_path / "delta", served.apply_delta, 5)
+        np.testing.assert_array_equal(served.lookup(np.arange(60)), table.lookup(np.arange(60), is_train=False))

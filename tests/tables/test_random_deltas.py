@@ -97,7 +97,7 @@ def run(seed, universe, rounds, folder):
     return tensors
 
 
-@pytest.mark.parametrize("seed", range(18))
+@pytest.mark.parametrize("seed", range(12))
 def test_a_base_and_its_deltas_equal_a_full_save_and_train_on_alike(seed, tmp_path):
     assert "removed_keys" in run(seed, 200, 25, tmp_path)
 

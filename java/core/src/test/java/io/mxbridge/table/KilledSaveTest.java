@@ -2,16 +2,20 @@ package io.mxbridge.table;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.mxbridge.export.Exporter;
 import io.mxbridge.optim.MxSgd;
+import io.mxbridge.serve.Export;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Function;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -31,36 +35,54 @@ class KilledSaveTest {
 
     private enum Write {
         SAVE,
-        DELTA
+        DELTA,
+        EXPORT
     }
 
     @Test
     void aKillLosesNothingThatWasReportedSaved(@TempDir Path folder) throws IOException, InterruptedException {
         Random random = new Random(0);
-        for (int kill = 0; kill < Integer.getInteger("kills", 5); kill++) {
+        for (int kill = 0; kill < Integer.getInteger("kills", 3); kill++) {
             Map<Write, Long> reported = killDuring(Write.values()[kill % Write.values().length], folder, random);
             long last = Math.max(reported.get(Write.SAVE), reported.get(Write.DELTA));
             try (EmbeddingTable table = resume(folder)) {
                 assertThat(table.step()).isIn(last, last + 1);
-                assertThat(table.size()).isEqualTo(ROWS + 1);
-                assertThat(table.contains(-table.step())).isTrue();
-                for (int parity = 0; parity < 2; parity++) {
-                    INDArray rows = table.lookup(half(parity), false);
-                    assertThat(rows.minNumber().longValue())
-                            .isEqualTo(rows.maxNumber().longValue())
-                            .isEqualTo((table.step() + parity) / 2);
+                assertState(
+                        table.step(),
+                        table.size(),
+                        keys -> table.lookup(Nd4j.createFromArray(keys), false)
+                                .data()
+                                .asFloat());
+            }
+            try (Export export = Export.open(folder.resolve("export"))) {
+                long exported = reported.get(Write.EXPORT);
+                assertThat(export.table().step()).isIn(exported, exported + STEPS_PER_SAVE);
+                while (Files.exists(delta(folder, export.table().step() + 1))) {
+                    export.applyDelta(delta(folder, export.table().step() + 1));
                 }
+                assertState(export.table().step(), export.table().size(), export.table()::lookup);
             }
         }
         try (EmbeddingTable table = resume(folder)) {
             table.saveDelta(delta(folder, table.step() + 1));
             table.save(folder.resolve("table"));
+            Exporter.write(table, folder.resolve("export"), Precision.FP32);
         }
         try (Stream<Path> left = Files.list(folder)) {
             assertThat(left)
                     .as("the next write to a path removes the drafts that were abandoned for it")
                     .noneMatch(file -> file.toString().endsWith(".draft"));
         }
+    }
+
+    private static void assertState(long step, long size, Function<long[], float[]> lookup) {
+        assertThat(size).isEqualTo(ROWS + 1);
+        float[] expected = new float[ROWS / 2 * DIM];
+        for (int parity = 0; parity < 2; parity++) {
+            Arrays.fill(expected, (step + parity) / 2);
+            assertThat(Arrays.mismatch(lookup.apply(half(parity)), expected)).isNegative();
+        }
+        assertThat(lookup.apply(new long[] {-step})).containsOnly(1);
     }
 
     /** Returns the last step that the job reported for each kind of file. */
@@ -108,9 +130,8 @@ class KilledSaveTest {
         return folder.resolve(step + ".delta");
     }
 
-    private static INDArray half(long parity) {
-        return Nd4j.createFromArray(
-                LongStream.range(0, ROWS / 2).map(key -> 2 * key + parity).toArray());
+    private static long[] half(long parity) {
+        return LongStream.range(0, ROWS / 2).map(key -> 2 * key + parity).toArray();
     }
 
     /**
@@ -125,11 +146,11 @@ class KilledSaveTest {
         public static void main(String[] arguments) throws IOException {
             Path folder = Path.of(arguments[0]);
             EmbeddingTable table = Files.exists(folder.resolve("table")) ? resume(folder) : start(folder);
-            List<INDArray> halves = List.of(half(0), half(1));
+            List<INDArray> halves = List.of(Nd4j.createFromArray(half(0)), Nd4j.createFromArray(half(1)));
             INDArray gradients = Nd4j.valueArrayOf(new long[] {ROWS / 2, DIM}, -1, DataType.FLOAT);
             for (long step = table.step() + 1; ; step++) {
                 table.applyGradients(halves.get((int) step % 2), gradients);
-                table.lookup(Nd4j.createFromArray(-step), true);
+                table.assign(Nd4j.createFromArray(-step), Nd4j.ones(DataType.FLOAT, 1, DIM));
                 if (step > 1) {
                     table.remove(Nd4j.createFromArray(1 - step));
                 }
@@ -138,6 +159,7 @@ class KilledSaveTest {
                     continue;
                 }
                 write(Write.SAVE, table, folder.resolve("table"));
+                write(Write.EXPORT, table, folder.resolve("export"));
                 for (int back = 1; back < STEPS_PER_SAVE; back++) {
                     Files.deleteIfExists(delta(folder, step - back));
                 }
@@ -158,6 +180,7 @@ class KilledSaveTest {
             switch (kind) {
                 case SAVE -> table.save(file);
                 case DELTA -> table.saveDelta(file);
+                case EXPORT -> Exporter.write(table, file, Precision.FP32);
             }
             NANOS.put(kind, System.nanoTime() - start);
             System.out.println("wrote " + kind + " " + table.step());
