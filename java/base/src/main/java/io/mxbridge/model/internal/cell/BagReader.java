@@ -6,6 +6,7 @@ import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.memory.Block;
 import io.mxbridge.internal.memory.Memory;
 import java.io.Serializable;
+import java.lang.reflect.Array;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.Collection;
@@ -136,8 +137,10 @@ public final class BagReader implements Serializable {
         if (value instanceof String text) {
             return Spelling.tidy(text).startsWith("[") ? listed(Spelling.tidy(text)) : separated(text);
         }
-        if (value instanceof Object[] array) {
-            return Arrays.asList(array);
+        if (value.getClass().isArray() && !(value instanceof byte[])) { // bytes are one value
+            return IntStream.range(0, Array.getLength(value))
+                    .mapToObj(at -> Array.get(value, at))
+                    .toList();
         }
         return value instanceof Collection<?> items ? items : List.of(value);
     }

@@ -6,6 +6,7 @@ import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.Scratch;
 import io.mxbridge.table.KeyHasher;
 import java.io.Serializable;
+import java.nio.charset.StandardCharsets;
 
 /**
  * Turns a categorical field's values into keys. Text that its {@link Spelling} surely leaves alone is hashed where it
@@ -23,6 +24,9 @@ public final class KeyReader implements Serializable {
     private static final int FALS = 'f' | 'a' << 8 | 'l' << 16 | 's' << 24;
     private static final int UUID_LENGTH = 36;
     private static final int LONGEST_INTEGER = 20;
+    private static final int LONGEST_SHORTCUT = 1 << 10;
+    /** Below this, a whole double's shortest decimal is all its digits. */
+    private static final double EXACT_WHOLE = 1e15;
 
     private final String name;
     private final KeyHasher hasher;
@@ -36,12 +40,19 @@ public final class KeyReader implements Serializable {
 
     /** The key of a value. */
     public long key(Object value) {
-        try {
-            String text = spelling.of(value);
-            return text == null ? MISSING : hasher.hash(text);
-        } catch (IllegalArgumentException refusal) {
-            throw new IllegalArgumentException("in column " + Spelling.quoted(name) + ", " + refusal.getMessage());
+        if (value instanceof String text && text.length() <= LONGEST_SHORTCUT) {
+            byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+            long from = Scratch.address();
+            Memory.copy(bytes, from);
+            if (isLeftAlone(from, from + bytes.length)) {
+                return hasher.hashAt(from, bytes.length);
+            }
+        } else if (value instanceof Long || value instanceof Integer) {
+            return integerKey(((Number) value).longValue());
+        } else if (value instanceof Double number && Math.abs(number) < EXACT_WHOLE && number == Math.rint(number)) {
+            return integerKey(number.longValue());
         }
+        return spelt(value);
     }
 
     /** The key of an integer, whose digits every spelling leaves alone. It makes no string of them. */
@@ -79,6 +90,15 @@ public final class KeyReader implements Serializable {
         }
     }
 
+    private long spelt(Object value) {
+        try {
+            String text = spelling.of(value);
+            return text == null ? MISSING : hasher.hash(text);
+        } catch (IllegalArgumentException refusal) {
+            throw new IllegalArgumentException("in column " + Spelling.quoted(name) + ", " + refusal.getMessage());
+        }
+    }
+
     /** Stops at the first row that is no word, and returns it. Most values are ids, and a loop with no calls is fast. */
     private int writeWords(Column column, int from, int to, long out, long stride) {
         long data = column.data();
@@ -108,7 +128,14 @@ public final class KeyReader implements Serializable {
         boolean digits = column.kind() == Column.Kind.TEXT || column.kind() == Column.Kind.NUMBER;
         return (digits && isInteger(from, to)) || (text && (isPhrase(from, to) || isLowerCaseUuid(from, to)))
                 ? hash
-                : memo.cell(hash, column, row, this::key);
+                : memo.cell(hash, column, row, this::spelt);
+    }
+
+    private boolean isLeftAlone(long from, long to) {
+        boolean text = spelling != Spelling.NUMBER;
+        return from < to
+                && ((text && (isWord(from, to) || isPhrase(from, to) || isLowerCaseUuid(from, to)))
+                        || isInteger(from, to));
     }
 
     /** ASCII from "0" up, so with no space, point, dash or slash, and neither a boolean nor a time of day. */

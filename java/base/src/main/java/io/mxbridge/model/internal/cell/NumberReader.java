@@ -3,6 +3,8 @@ package io.mxbridge.model.internal.cell;
 import static io.mxbridge.model.internal.cell.Spelling.quoted;
 
 import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Scratch;
+import java.nio.charset.StandardCharsets;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.HashMap;
@@ -90,6 +92,15 @@ public final class NumberReader {
 
     /** Returns one value as a number, or NaN if it is missing. Text has a decimal point. */
     public static double read(String name, Object value) {
+        if (value instanceof String text && text.length() <= EXACT_DIGITS) {
+            byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
+            long from = Scratch.address();
+            Memory.copy(bytes, from);
+            double plain = plainNumber(from, from + bytes.length, '.');
+            if (!Double.isNaN(plain)) {
+                return plain;
+            }
+        }
         Double number = parse(withoutUnit(name, value), '.');
         if (number == null) {
             throw new IllegalArgumentException(quoted(name) + " must be a number such as -12.5, got " + quoted(value));
@@ -213,6 +224,12 @@ public final class NumberReader {
         if (column.kind() != Column.Kind.TEXT || to - from > EXACT_DIGITS) {
             return numberOfAny(name, column, row);
         }
+        double number = plainNumber(from, to, mark);
+        return Double.isNaN(number) && from < to ? numberOfAny(name, column, row) : number;
+    }
+
+    /** The number of a short text that is only a sign, digits and a mark, or else NaN. */
+    private static double plainNumber(long from, long to, char mark) {
         long first = to > from && Memory.getByte(from) == '-' ? from + 1 : from;
         long digits = 0;
         long point = to;
@@ -223,13 +240,10 @@ public final class NumberReader {
             } else if (each == mark && point == to && at > first) {
                 point = at;
             } else {
-                return numberOfAny(name, column, row);
+                return Double.NaN;
             }
         }
-        if (first == to) {
-            return from == to ? Double.NaN : numberOfAny(name, column, row);
-        }
-        double size = digits / POWERS_OF_TEN[(int) Math.max(to - point - 1, 0)];
+        double size = first == to ? Double.NaN : digits / POWERS_OF_TEN[(int) Math.max(to - point - 1, 0)];
         return first == from ? size : -size;
     }
 
@@ -255,8 +269,11 @@ public final class NumberReader {
 
     /** "12 kg" is 12 in the column weight_kg. Elsewhere a unit is refused, since the next file might be in grams. */
     private static Object withoutUnit(String name, Object value) {
+        if (!(value instanceof String given)) {
+            return value;
+        }
         Matcher unit = UNIT_IN_NAME.matcher(name);
-        if (!(value instanceof String given) || !unit.find()) {
+        if (!unit.find()) {
             return value;
         }
         String ending = unit.group(1).matches("(?i)pct|percent") ? "%" : unit.group(1);
