@@ -117,7 +117,7 @@ def _add_train(train: argparse.ArgumentParser) -> None:
 
 def _add_predict(predict: argparse.ArgumentParser) -> None:
     option = predict.add_argument
-    option("model", metavar="MODEL")
+    option("model", metavar="MODEL", help="a model, or an export of one")
     _add_data(predict)
     option("--keep", action="extend", type=_names, default=[], metavar="A,B", help="columns to copy, such as an id")
     option("--output", metavar="FILE", help="a .csv or .parquet file to replace (default: CSV on standard output)")
@@ -127,7 +127,7 @@ def _add_predict(predict: argparse.ArgumentParser) -> None:
 
 def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
     option = evaluate.add_argument
-    option("model", metavar="MODEL")
+    option("model", metavar="MODEL", help="a model, or an export of one")
     _add_data(evaluate)
     option("--label", metavar="COL", help="the column of true values (default: the model's)")
     option("--weight", metavar="COL", help="the rows' weights (default: the model's column, if DATA has it)")

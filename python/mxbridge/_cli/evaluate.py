@@ -10,14 +10,14 @@ from typing import Any
 
 from mxbridge._cli import plot
 from mxbridge._cli.destinations import check_destinations
-from mxbridge._cli.inputs import labelled_rows, open_for, warn_of_unknown_values
+from mxbridge._cli.inputs import labelled_rows, open_for, open_model, warn_of_unknown_values
 from mxbridge._cli.summary import FIGURE_NAMES, print_figures, shown, summarise
 from mxbridge._cli.terminal import print_table, start_jvm_quietly
 from mxbridge._data.source import quoted
 from mxbridge._data.writers import as_text
 from mxbridge._models.breakdowns import Calibration, Groups
 from mxbridge._models.metrics import Metrics
-from mxbridge._models.model import Model
+from mxbridge._models.model import Predictor
 from mxbridge._models.rows import Rows
 
 _GROUPS_SHOWN = 20
@@ -27,7 +27,7 @@ _HEADINGS = {"mean_prediction": "mean prediction", "mean_label": "mean label", *
 def run(arguments: Namespace) -> int:
     """Reads the rows once, and prints their figures."""
     start_jvm_quietly()
-    with closing(Model.load(arguments.model)) as model:
+    with closing(open_model(arguments.model)) as model:
         wanted = (arguments.label or model.label, arguments.weight or model.training.get("weight"), arguments.group)
         with open_for(model, arguments, *wanted) as source:
             check_destinations({"plot": arguments.plot}, {"model": [arguments.model], "data": source.files})
@@ -48,7 +48,7 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
-def _measure(model: Model, rows: Rows) -> tuple[Metrics, dict[str, Any]]:
+def _measure(model: Predictor, rows: Rows) -> tuple[Metrics, dict[str, Any]]:
     metrics, calibration, groups = (
         Metrics(binary=bool(model.classes)),
         Calibration(),

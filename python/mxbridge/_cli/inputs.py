@@ -1,4 +1,4 @@
-"""Finds, in a command's data, the columns that its options or its model name."""
+"""Opens a command's model, and finds in its data the columns that the options or the model name."""
 
 from argparse import Namespace
 from contextlib import AbstractContextManager
@@ -8,13 +8,22 @@ from mxbridge._cli.terminal import note
 from mxbridge._data.files import open_data
 from mxbridge._data.source import Source, quoted
 from mxbridge._data.text.delimited import Dialect
+from mxbridge._jvm.classes import ServedModelBridges
+from mxbridge._jvm.files import interruptible
 from mxbridge._models.columns import find_fields
 from mxbridge._models.encoded import Encoded
-from mxbridge._models.model import Model
+from mxbridge._models.model import Model, Predictor
 from mxbridge._models.rows import Column, Rows
 
 
-def dialect_of(arguments: Namespace, model: Model | None, *, as_trained: bool = False) -> Dialect:
+def open_model(path: str) -> Predictor:
+    """MODEL, which is a model's file or an export of one."""
+    with interruptible():
+        exported = ServedModelBridges().open_if_export(path)
+    return Predictor(exported) if exported else Model.load(path)
+
+
+def dialect_of(arguments: Namespace, model: Predictor | None, *, as_trained: bool = False) -> Dialect:
     """The options for text files. By default there is a header if the model's training rows had one.
 
     ``as_trained`` also makes defaults of the other options that those rows were read with.
@@ -25,19 +34,19 @@ def dialect_of(arguments: Namespace, model: Model | None, *, as_trained: bool = 
     return Dialect(**(usual | given))
 
 
-def open_for(model: Model, arguments: Namespace, *others: str | None) -> AbstractContextManager[Source]:
+def open_for(model: Predictor, arguments: Namespace, *others: str | None) -> AbstractContextManager[Source]:
     """DATA, in which the model's fields and these ``others`` are wanted."""
     wanted = [*(field.name for field in model.fields), *filter(None, others)]
     return open_data(arguments.data, dialect_of(arguments, model), wanted)
 
 
-def warn_of_unknown_values(model: Model, first_rows: Encoded, source: Source) -> None:
+def warn_of_unknown_values(model: Predictor, first_rows: Encoded, source: Source) -> None:
     """Notes each column that seems to be in another format than in training."""
     for doubt in model.doubts(first_rows):
         note(f"{source.name}: {doubt}")
 
 
-def labelled_rows(source: Source, model: Model, label: str | None, weight: str | None) -> Rows:
+def labelled_rows(source: Source, model: Predictor, label: str | None, weight: str | None) -> Rows:
     """The label and the weight are the model's unless they are given. Rows may lack the model's weight."""
     found = find_fields(source, model, labelled=True)
     if weight is None and (usual := model.training.get("weight")) and source.find(usual):

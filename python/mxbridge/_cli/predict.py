@@ -9,13 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from mxbridge._cli.destinations import check_destinations
-from mxbridge._cli.inputs import open_for, warn_of_unknown_values
+from mxbridge._cli.inputs import open_for, open_model, warn_of_unknown_values
 from mxbridge._cli.terminal import note, start_jvm_quietly
 from mxbridge._data.source import Source, folded, quoted
 from mxbridge._data.writers import csv_writer, file_writer
 from mxbridge._models.columns import find_fields
 from mxbridge._models.encoded import Encoded
-from mxbridge._models.model import Model
+from mxbridge._models.model import Predictor
 from mxbridge._models.rows import Rows
 
 
@@ -23,7 +23,7 @@ def run(arguments: Namespace) -> int:
     """Writes one row for each row, as the rows are read."""
     start_jvm_quietly()
     output = None if arguments.output == "-" else arguments.output
-    with closing(Model.load(arguments.model)) as model, open_for(model, arguments, *arguments.keep) as source:
+    with closing(open_model(arguments.model)) as model, open_for(model, arguments, *arguments.keep) as source:
         check_destinations({"output": output}, {"model": [arguments.model], "data": source.files})
         rows = Rows(source, find_fields(source, model), kept=list(dict.fromkeys(map(source.position, arguments.keep))))
         reasons = min(arguments.explain or 0, len(model.fields))
@@ -54,7 +54,7 @@ def _schema(source: Source, kept: Sequence[int], reasons: int) -> pa.Schema:
     return pa.schema([*((source.columns[at], source.type_of(at)) for at in kept), *own.items()])
 
 
-def _explanation(model: Model, rows: Encoded, reasons: int) -> list[pa.Array]:
+def _explanation(model: Predictor, rows: Encoded, reasons: int) -> list[pa.Array]:
     """The score, its base, the names and contributions of the fields that move it most, and the sum of the others."""
     parts = model.explain(rows)
     order = np.argsort(-abs(parts[:, :-1]), axis=1, kind="stable")

@@ -6,7 +6,7 @@ from typing import Any
 from mxbridge._cli.terminal import print_table
 from mxbridge._data.source import quoted
 from mxbridge._models.metrics import Metrics
-from mxbridge._models.model import Field, Model
+from mxbridge._models.model import Field, Predictor
 
 FIGURE_NAMES = {"auc": "AUC", "log_loss": "log loss", "rmse": "RMSE"}
 
@@ -25,7 +25,7 @@ def kind_of(field: Field) -> str:
     return _KINDS[field.kind]
 
 
-def summarise(model: Model, rows: int, measured_on: str, metrics: Metrics, weight: Field | None) -> dict[str, Any]:
+def summarise(model: Predictor, rows: int, measured_on: str, metrics: Metrics, weight: Field | None) -> dict[str, Any]:
     """The keys of ``--json``. ``rows`` counts DATA, and ``weight`` is the column that weighted the figures."""
     described = model.describe()
     return {
@@ -51,7 +51,7 @@ def name_of(factors: int) -> str:
     return f"factorization machine with {factors} factors" if factors else "linear model"
 
 
-def column_facts(model: Model) -> list[tuple[str, str]]:
+def column_facts(model: Predictor) -> list[tuple[str, str]]:
     """A heading and its columns, for each way in which columns are taken."""
     groups: dict[tuple[str, str], list[str]] = {}
     for field in model.fields:

@@ -10,10 +10,9 @@ from typing import Any
 
 import jpype
 
-from mxbridge._jvm import start_jvm
 from mxbridge._jvm.classes import Host
 from mxbridge._jvm.flags import user_flags
-from mxbridge._jvm.lifecycle import start_for_a_command
+from mxbridge._jvm.lifecycle import start, start_for_a_command
 
 _SECONDS_BETWEEN_LINES = 5
 
@@ -74,7 +73,7 @@ def start_jvm_quietly() -> None:
 
 def _start_jvm() -> None:
     if jpype.isJVMStarted():
-        start_jvm()
+        start()
         return
     given = user_flags()
     # Ours only work together, and the JVM refuses to start with two collectors.

@@ -30,7 +30,11 @@ _NEED_NO_ND4J = (
     "java.",
     "io.mxbridge.bridge.Host",
     "io.mxbridge.bridge.Served",
+    "io.mxbridge.bridge.model.CellBridge",
+    "io.mxbridge.bridge.model.Served",
+    "io.mxbridge.bridge.model.TextBridge",
     "io.mxbridge.internal.checkpoint.Cancellation",
+    "io.mxbridge.internal.checkpoint.DraftWriter",
     "io.mxbridge.serve.",
     "io.mxbridge.table.KeyHasher",
 )

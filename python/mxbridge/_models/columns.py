@@ -7,7 +7,7 @@ from mxbridge._data.source import Source, quoted
 from mxbridge._data.spans import Spans
 from mxbridge._jvm.classes import CellBridge
 from mxbridge._models.cells import Columns, decimal_marks
-from mxbridge._models.model import Field, Model
+from mxbridge._models.model import Field, Predictor
 from mxbridge._models.rows import Column
 
 
@@ -54,7 +54,7 @@ def choose_fields(
     return [Column(**vars(field(at)), position=at) for at in sorted(chosen)]
 
 
-def find_fields(source: Source, model: Model, *, labelled: bool = False) -> list[Column]:
+def find_fields(source: Source, model: Predictor, *, labelled: bool = False) -> list[Column]:
     """Where a source has the fields of a trained model. Unnamed columns are told by their number."""
     if not source.has_names:
         features = [field.name for field in model.fields]

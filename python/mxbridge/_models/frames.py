@@ -14,7 +14,7 @@ from mxbridge._data.objects import from_python
 from mxbridge._models import sparse, version1
 from mxbridge._models.columns import choose_fields, find_fields
 from mxbridge._models.labels import Classes
-from mxbridge._models.model import Model
+from mxbridge._models.model import Predictor
 from mxbridge._models.rows import Column, Rows
 
 Names = Sequence[str | int] | str
@@ -46,14 +46,14 @@ def with_classes(rows: Rows, given: Any) -> tuple[Rows, Classes]:
     return replace(rows, classes=classes.names), classes
 
 
-def rows_for(model: Model, X: Any, y: Any, sample_weight: Any) -> Rows:
+def rows_for(model: Predictor, X: Any, y: Any, sample_weight: Any) -> Rows:
     """More labelled rows for a model that already has its fields."""
     frame = _frame_for(model, X)
     label, weight = _label(frame, y), _weight(frame, sample_weight)
     return Rows(frame, _fields_in(frame, model), label, model.classes, weight)
 
 
-def predict(model: Model, X: Any) -> NDArray[np.float64]:
+def predict(model: Predictor, X: Any) -> NDArray[np.float64]:
     """The model's number or probability for each row of a table."""
     frame = _frame_for(model, X)
     predictions = [np.empty(0)]
@@ -64,7 +64,7 @@ def predict(model: Model, X: Any) -> NDArray[np.float64]:
     return np.concatenate(predictions)
 
 
-def _fields_in(frame: Frame, model: Model) -> list[Column]:
+def _fields_in(frame: Frame, model: Predictor) -> list[Column]:
     if frame.has_names:
         return find_fields(frame, model)
     try:
@@ -75,7 +75,7 @@ def _fields_in(frame: Frame, model: Model) -> list[Column]:
         raise ValueError(f"X has {len(frame.columns)} features, but {expected}") from None
 
 
-def _frame_for(model: Model, X: Any) -> Frame:
+def _frame_for(model: Predictor, X: Any) -> Frame:
     if width := model.training.get(sparse.WIDTH):
         X = sparse.as_table(X, width)
     elif sparse.is_sparse(X):

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mxbridge._checks import FilePath
-from mxbridge._jvm.classes import ModelBridge, ModelBridges
+from mxbridge._jvm.classes import ModelBridge, ModelBridges, ServedModelBridge
 from mxbridge._jvm.files import interruptible
 from mxbridge._jvm.lifecycle import release_with
 from mxbridge._models.encoded import Encoded
@@ -80,12 +80,13 @@ def preparing() -> Iterator[None]:
         loaded.result()
 
 
-class Model:
-    """Owns the Java model, and closes it when collected."""
+class Predictor:
+    """A model that scores, whether it trains or is an export's. It owns Java's, and closes it when collected."""
 
-    def __init__(self, java: ModelBridge) -> None:
+    def __init__(self, java: ModelBridge | ServedModelBridge) -> None:
         self._java = java
         self.close = release_with(self, java)
+        self._predictor = java.predictor()
         self._read_description()
 
     def _read_description(self) -> None:
@@ -98,6 +99,48 @@ class Model:
         self.classes: list[str] = described["label"]["classes"]
         self.training: dict[str, Any] = described["training"]
         """How the model was trained. It is saved with the model, and Java does not read it."""
+
+    def describe(self) -> dict[str, Any]:
+        """The model's metadata, as its file has it."""
+        return dict(self._java.describe())
+
+    def predict(self, rows: Encoded) -> NDArray[np.float64]:
+        """The number, or the positive class's probability, for each row."""
+        self._check(rows)
+        predictions = np.empty(len(rows))
+        self._predictor.predict(*rows.buffers, len(rows), predictions)
+        return predictions
+
+    def explain(self, rows: Encoded) -> NDArray[np.float64]:
+        """For each row, each field's contribution and then the base. They sum to its logit, or to its number."""
+        self._check(rows)
+        contributions = np.empty((len(rows), len(self.fields) + 1))
+        self._predictor.explain(*rows.buffers, len(rows), contributions)
+        return contributions
+
+    def doubts(self, rows: Encoded) -> list[str]:
+        """A warning for each categorical field that has values in many of these rows, none of which training saw."""
+        present = {
+            each.name: keys[keys != MISSING_KEY][:1000]
+            for each, keys in zip(self.fields, rows.cells.T, strict=False)
+            if each.kind == "category"
+        }
+        return [
+            f"{name!r} has no values that training saw: check its format"
+            for name, keys in present.items()
+            if len(keys) >= 20 and not self._predictor.contains_any(keys.tolist())
+        ]
+
+    def _check(self, rows: Encoded) -> None:
+        cells, width = rows.cells, len(self.fields) + 2
+        if cells.dtype != np.int64 or not cells.flags.c_contiguous or cells.shape[1:] != (width,):
+            raise ValueError(f"rows must be contiguous int64 with {width} cells, got {cells.shape}")
+
+
+class Model(Predictor):
+    """A model that also learns, and is saved."""
+
+    _java: ModelBridge
 
     @classmethod
     def create(cls, fields: Sequence[Field], label: Label, classes: Sequence[str], settings: Settings) -> Model:
@@ -140,10 +183,6 @@ class Model:
         other.training = self.training
         return other
 
-    def describe(self) -> dict[str, Any]:
-        """The model's metadata, as its file has it."""
-        return dict(self._java.describe())
-
     def optimizers(self) -> list[Optimizer]:
         """The optimizers of the linear weights and of the factors."""
         linear, factors = map(from_java, self._java.optimizers())
@@ -167,35 +206,3 @@ class Model:
         predictions = np.empty(len(order))
         self._java.learn(*rows.buffers, order, len(order), batch_size, first_pass, predictions)
         return predictions
-
-    def predict(self, rows: Encoded) -> NDArray[np.float64]:
-        """The number, or the positive class's probability, for each row."""
-        self._check(rows)
-        predictions = np.empty(len(rows))
-        self._java.predict(*rows.buffers, len(rows), predictions)
-        return predictions
-
-    def explain(self, rows: Encoded) -> NDArray[np.float64]:
-        """For each row, each field's contribution and then the base. They sum to its logit, or to its number."""
-        self._check(rows)
-        contributions = np.empty((len(rows), len(self.fields) + 1))
-        self._java.explain(*rows.buffers, len(rows), contributions)
-        return contributions
-
-    def doubts(self, rows: Encoded) -> list[str]:
-        """A warning for each categorical field that has values in many of these rows, none of which training saw."""
-        present = {
-            each.name: keys[keys != MISSING_KEY][:1000]
-            for each, keys in zip(self.fields, rows.cells.T, strict=False)
-            if each.kind == "category"
-        }
-        return [
-            f"{name!r} has no values that training saw: check its format"
-            for name, keys in present.items()
-            if len(keys) >= 20 and not self._java.contains_any(keys.tolist())
-        ]
-
-    def _check(self, rows: Encoded) -> None:
-        cells, width = rows.cells, len(self.fields) + 2
-        if cells.dtype != np.int64 or not cells.flags.c_contiguous or cells.shape[1:] != (width,):
-            raise ValueError(f"rows must be contiguous int64 with {width} cells, got {cells.shape}")

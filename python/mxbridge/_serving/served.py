@@ -6,7 +6,8 @@ import numbers
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -14,12 +15,15 @@ from numpy.typing import ArrayLike, NDArray
 from mxbridge._checks import FilePath, flag, text, wrong_type
 from mxbridge._jvm import classes
 from mxbridge._jvm.buffers import as_keys
-from mxbridge._jvm.classes import Exports, ServedBridges
+from mxbridge._jvm.classes import Exports, ServedBridges, ServedModelBridges
 from mxbridge._jvm.files import interruptible
 from mxbridge._jvm.lifecycle import release, release_with
 from mxbridge._tables.group import Rows, Weights, count_examples, read_features
 from mxbridge._tables.jagged import Feature, java_combiner, read_bags
 from mxbridge._tables.search import nearest
+
+if TYPE_CHECKING:
+    from mxbridge._serving.model import ServedModel
 
 
 def open_export(path: FilePath, watch: bool = False, *, deltas: Iterable[FilePath] | FilePath = ()) -> Export:
@@ -80,6 +84,16 @@ class Export:
         return self._java.metadata()
 
     @property
+    def fields(self) -> list[str]:
+        """The names of a model's columns."""
+        return self._model.version().layout.names
+
+    @property
+    def classes(self) -> NDArray[Any] | None:
+        """A classifier's negative and positive class, or None for a model that predicts a number."""
+        return self._model.version().classes
+
+    @property
     def reload_failure(self) -> str | None:
         """Why the latest reload failed, if it did. A watched export is then still serving an older version."""
         return ServedBridges().failure(self._java)
@@ -112,6 +126,25 @@ class Export:
         """As :meth:`ServedTable.nearest`, for an export of one table."""
         return self.table().nearest(queries, k, metric=metric, exclude=exclude)
 
+    def predict(self, rows: Any) -> Any:
+        """Returns a model's number or likelier class, as its estimator would: one for a dict, or else an array.
+
+        Args:
+            rows: One row as a dict, or a list of them, in which an absent field is missing. Or any table that the
+                estimators take, which must have all the model's columns.
+        """
+        scores, version = self._model.score(rows)
+        if version.classes is None:
+            return scores
+        return version.classes[int(scores > 0.5)] if isinstance(scores, float) else version.classes.take(scores > 0.5)
+
+    def predict_proba(self, rows: Any) -> NDArray[np.float64]:
+        """Returns the probabilities of the two :attr:`classes`: of shape ``(2,)`` for a dict, or else ``(rows, 2)``."""
+        scores, version = self._model.score(rows)
+        if version.classes is None:
+            raise ValueError("the export's model predicts a number, and has no probabilities: call predict")
+        return np.array((1 - scores, scores)) if isinstance(scores, float) else np.column_stack([1 - scores, scores])
+
     def reload(self) -> bool:
         """Serves the file as it now is, and any new deltas in the followed folder. Returns whether anything changed."""
         with interruptible():
@@ -138,6 +171,12 @@ class Export:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.tables)
+
+    @cached_property
+    def _model(self) -> ServedModel:
+        from mxbridge._serving.model import ServedModel  # it needs pyarrow, which is slow to import
+
+        return ServedModel(ServedModelBridges().new(self._java))
 
     def __enter__(self) -> Export:
         return self

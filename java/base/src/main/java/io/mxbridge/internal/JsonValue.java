@@ -28,6 +28,9 @@ public record JsonValue(Object plain) {
             JsonFactory.builder().enable(JsonWriteFeature.ESCAPE_NON_ASCII).build();
     private static final JsonFactory EITHER_QUOTE =
             JsonFactory.builder().enable(JsonReadFeature.ALLOW_SINGLE_QUOTES).build();
+    private static final JsonFactory NON_FINITE = JsonFactory.builder()
+            .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+            .build();
 
     public static JsonValue parse(String json) {
         return parse(json, STRICT);
@@ -36,6 +39,11 @@ public record JsonValue(Object plain) {
     /** Also takes strings in single quotes, as Python prints them. */
     public static JsonValue parseEitherQuote(String json) {
         return parse(json, EITHER_QUOTE);
+    }
+
+    /** Also takes {@code NaN} and {@code Infinity}, as Python's json writes them. */
+    public static JsonValue parseAsPythonWrites(String json) {
+        return parse(json, NON_FINITE);
     }
 
     /** Writes maps, collections, strings, numbers, booleans and null. */

@@ -16,7 +16,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Iterator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 
@@ -74,7 +73,7 @@ public final class FactorizationMachine implements AutoCloseable {
 
     /** The names of the fields. */
     public List<String> fields() {
-        return engine.schema().fields().stream().map(Field::name).toList();
+        return engine.schema().names();
     }
 
     /** The name of what is predicted. */
@@ -113,13 +112,7 @@ public final class FactorizationMachine implements AutoCloseable {
      *     to the logit of the probability
      */
     public Map<String, Double> explain(Map<String, ?> row) {
-        double[] shares = engine.explain(Batch.of(engine.schema(), encode(List.of(row), null, null)));
-        List<String> names = fields();
-        Map<String, Double> named = new LinkedHashMap<>();
-        for (int at = 0; at < shares.length; at++) {
-            named.put(at < names.size() ? names.get(at) : "", shares[at]);
-        }
-        return named;
+        return engine.explain(row);
     }
 
     /**

@@ -6,6 +6,7 @@ import io.mxbridge.serve.internal.LiveVersion;
 import io.mxbridge.serve.internal.RowSink;
 import io.mxbridge.serve.internal.TableView;
 import io.mxbridge.serve.internal.Version;
+import io.mxbridge.serve.internal.model.ModelView;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
@@ -42,7 +43,7 @@ public final class Export implements AutoCloseable {
      * @throws io.mxbridge.table.InvalidFileException if the file is damaged, truncated, foreign or newer
      */
     public static Export open(Path file) throws IOException {
-        return new Export(new LiveVersion(file, version -> null));
+        return new Export(new LiveVersion(file, ModelView::attach));
     }
 
     /** The names of the tables. */
@@ -76,6 +77,18 @@ public final class Export implements AutoCloseable {
         try (Version version = acquire()) {
             version.table(name);
             return new ServedTable(this, name);
+        }
+    }
+
+    /**
+     * The model of an export that has one. It follows every update, and is open for as long as this export.
+     *
+     * @throws IllegalStateException if the export has only tables
+     */
+    public ServedModel model() {
+        try (Version version = acquire()) {
+            ModelView.of(version);
+            return new ServedModel(this);
         }
     }
 

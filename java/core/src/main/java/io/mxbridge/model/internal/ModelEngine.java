@@ -13,10 +13,12 @@ import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.internal.table.rows.TableSettings;
 import io.mxbridge.model.internal.batch.Batch;
 import io.mxbridge.model.internal.batch.BatchGatherer;
+import io.mxbridge.model.internal.batch.Formula;
+import io.mxbridge.model.internal.batch.Predictor;
 import io.mxbridge.model.internal.batch.SparseRows;
-import io.mxbridge.model.internal.exchange.Outputs;
 import io.mxbridge.model.internal.exchange.Residuals;
 import io.mxbridge.model.internal.schema.Schema;
+import io.mxbridge.model.internal.schema.StoredModel;
 import io.mxbridge.table.Checkpoint;
 import io.mxbridge.table.EmbeddingTable;
 import io.mxbridge.table.Initializer;
@@ -42,9 +44,8 @@ import org.nd4j.shade.jackson.databind.node.ObjectNode;
  * process. {@link #learn} does all three here. Where the keys are split, each shard is an engine
  * of its own and takes a {@link ShardStep}. Steps and saves take turns, and scoring runs beside them.
  */
-public final class ModelEngine implements AutoCloseable {
-    private static final String MODEL = "model";
-    private static final String TYPE = "factorization_machine";
+public final class ModelEngine implements Predictor, AutoCloseable {
+    private static final String MODEL = StoredModel.ENTRY;
     private static final List<String> TABLE_NAMES = List.of("linear", "factors");
     private static final String HISTORY = "history";
 
@@ -183,8 +184,14 @@ public final class ModelEngine implements AutoCloseable {
         return machine;
     }
 
+    @Override
     public Schema schema() {
         return schema;
+    }
+
+    @Override
+    public Formula formula() {
+        return objective.formula();
     }
 
     public ModelSettings settings() {
@@ -220,7 +227,7 @@ public final class ModelEngine implements AutoCloseable {
         return tables.get(0).size();
     }
 
-    /** Whether training saw this key. */
+    @Override
     public boolean contains(long key) {
         return tables.get(0).contains(key);
     }
@@ -232,8 +239,10 @@ public final class ModelEngine implements AutoCloseable {
 
     /** What a file says of the model, apart from its tables. */
     public ObjectNode describe() {
-        ObjectNode node =
-                JsonNodeFactory.instance.objectNode().put("type", TYPE).put("version", schema.version());
+        ObjectNode node = JsonNodeFactory.instance
+                .objectNode()
+                .put("type", StoredModel.TYPE)
+                .put("version", schema.version());
         node.setAll(settings.numbers());
         schema.toJson().forEach(node::putPOJO);
         return node;
@@ -256,7 +265,12 @@ public final class ModelEngine implements AutoCloseable {
 
     /** The same with nothing inserted or counted. */
     public synchronized float[] peek(long[] keys) {
-        return read(keys, keys.length, false);
+        return peek(keys, keys.length);
+    }
+
+    @Override
+    public float[] peek(long[] keys, int count) {
+        return read(keys, count, false);
     }
 
     /** Takes one step, from the sums over {@code size} rows, for distinct keys and laid out as their {@link #rows}. */
@@ -325,28 +339,6 @@ public final class ModelEngine implements AutoCloseable {
         }
     }
 
-    /** What this shard's keys give each row. Nothing changes. */
-    public Outputs outputs(SparseRows features) {
-        return objective.formula().outputs(features, read(features.keys(), features.distinct(), false));
-    }
-
-    /** The number, or the positive class's probability, for each encoded row. */
-    public double[] predict(List<long[]> rows) {
-        return predict(Batch.of(schema, rows));
-    }
-
-    /** The same for each row of a batch. */
-    public double[] predict(Batch batch) {
-        double[] predictions = new double[batch.size()];
-        objective.formula().predict(outputs(batch.features()), predictions);
-        return predictions;
-    }
-
-    /** For each row of a batch: each field's contribution and then the base, which sum to its logit or its number. */
-    public double[] explain(Batch batch) {
-        return objective.formula().explain(batch, read(batch.features().keys(), batch.distinct(), false));
-    }
-
     @Override
     public synchronized void close() {
         tables.forEach(EmbeddingTable::close);
@@ -367,11 +359,7 @@ public final class ModelEngine implements AutoCloseable {
     }
 
     private int floats(int keys) {
-        long floats = (long) keys * objective.width();
-        if (floats > 1 << 30) {
-            throw new IllegalArgumentException("a batch has at most 2^30 weights, got " + floats + ": use fewer rows");
-        }
-        return (int) floats;
+        return formula().floats(keys);
     }
 
     private static List<EmbeddingTable> emptyTables(ModelSettings settings, int fields) {
@@ -399,20 +387,17 @@ public final class ModelEngine implements AutoCloseable {
     }
 
     private static ModelEngine restore(Checkpoint checkpoint) {
-        JsonValue model = JsonValue.parse(checkpoint.metadata().getOrDefault(MODEL, "{}"));
-        if (!TYPE.equals(model.path("type").asText())) {
+        if (!StoredModel.isIn(checkpoint.metadata())) {
             throw new IllegalArgumentException("it holds only tables, which load_tables and Checkpoint.load read");
         }
-        Schema schema = Schema.fromJson(model);
-        int factors = model.required("factors").asInt();
         List<EmbeddingTable> tables = List.copyOf(checkpoint.tables().values());
-        List<Integer> dims = tables.stream().map(EmbeddingTable::dim).toList();
-        if (!dims.equals(factors == 0 ? List.of(1) : List.of(1, factors))) {
-            throw new IllegalArgumentException("it has " + factors + " factors, but tables of dims " + dims);
-        }
+        StoredModel stored = StoredModel.from(
+                checkpoint.metadata(), tables.stream().map(EmbeddingTable::dim).toList());
+        JsonValue model = stored.json();
+        Schema schema = stored.schema();
         String past = checkpoint.metadata().get(HISTORY);
         ModelSettings settings = new ModelSettings(
-                factors,
+                stored.factors(),
                 tables.get(0).optimizer(),
                 tables.get(tables.size() - 1).optimizer(),
                 model.required("l2").asDouble(),

@@ -128,7 +128,7 @@ class DependenciesTest {
 
     @Test
     void serveIsLayered() {
-        usesOnlyEarlierLayers("serve", "serve.internal", "serve");
+        usesOnlyEarlierLayers("serve", "serve.internal", "serve.internal.model", "serve");
     }
 
     @Test

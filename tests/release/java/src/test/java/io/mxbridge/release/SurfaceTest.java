@@ -63,7 +63,7 @@ class SurfaceTest {
     private static boolean isApi(JavaClass type) {
         return isVisible(type.getModifiers())
                 && !type.isAnnotatedWith(INTERNAL)
-                && !type.getPackageName().matches("io\\.mxbridge\\.bridge|.*\\.internal(\\..*)?")
+                && !type.getPackageName().matches("io\\.mxbridge\\.bridge(\\..*)?|.*\\.internal(\\..*)?")
                 && type.getEnclosingClass().map(SurfaceTest::isApi).orElse(true);
     }
 

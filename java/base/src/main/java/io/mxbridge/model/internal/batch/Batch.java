@@ -40,7 +40,7 @@ public final class Batch {
     private int size;
 
     /** Room for one batch after another. */
-    Batch(Schema schema, int capacity) {
+    public Batch(Schema schema, int capacity) {
         this.schema = schema;
         List<Lane> all = new ArrayList<>();
         for (int at = 0; at < schema.fields().size(); at++) {
@@ -59,21 +59,29 @@ public final class Batch {
 
     /** Builds a batch from rows that {@link Schema#encode} made. */
     public static Batch of(Schema schema, List<long[]> rows) {
-        Batch batch = new Batch(schema, rows.size());
-        int width = schema.cells();
-        batch.reserveEntries(rows.stream().mapToLong(row -> row.length - width).sum());
+        return new Batch(schema, rows.size()).holding(rows);
+    }
+
+    /** Takes such rows in place of those that it has. They must fit its room. */
+    public Batch holding(List<long[]> rows) {
+        int width = columns.length;
+        long longs = 0;
+        for (long[] cells : rows) {
+            longs += cells.length - width;
+        }
+        reserveEntries(longs);
         int row = 0;
         int used = 0;
         for (long[] cells : rows) {
             for (int cell = 0; cell < width; cell++) {
-                batch.columns[cell][row] = cells[cell];
+                columns[cell][row] = cells[cell];
             }
-            System.arraycopy(cells, width, batch.entries, used, cells.length - width);
+            System.arraycopy(cells, width, entries, used, cells.length - width);
             used += cells.length - width;
             row++;
         }
-        batch.fill(rows.size());
-        return batch;
+        fill(rows.size());
+        return this;
     }
 
     /** The number of rows. */

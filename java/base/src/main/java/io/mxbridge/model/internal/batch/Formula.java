@@ -16,6 +16,15 @@ public record Formula(Label label, int factors) {
         return 1 + factors;
     }
 
+    /** The floats in the rows of this many keys. */
+    public int floats(int keys) {
+        long floats = (long) keys * width();
+        if (floats > 1 << 30) {
+            throw new IllegalArgumentException("a batch has at most 2^30 weights, got " + floats + ": use fewer rows");
+        }
+        return (int) floats;
+    }
+
     /** What some keys give each row, given a row of weights for each of them. */
     public Outputs outputs(SparseRows features, float[] rows) {
         double[] terms = new double[features.size()];

@@ -62,6 +62,9 @@ public final class Schema implements Serializable {
                 throw new IllegalArgumentException("two fields are named '" + field.name() + "': rename one");
             }
         }
+        for (int at = 0; at < fields.size(); at++) {
+            positions.putIfAbsent(fields.get(at).name(), at); // a name as it was given then needs no folding
+        }
         keys = fields.stream().map(Field::keyReader).toArray(KeyReader[]::new);
         fieldKeys = Stream.of(keys).mapToLong(KeyReader::fieldKey).toArray();
         bags = fields.stream().map(Schema::bagReader).toArray(BagReader[]::new);
@@ -71,6 +74,10 @@ public final class Schema implements Serializable {
 
     public List<Field> fields() {
         return fields;
+    }
+
+    public List<String> names() {
+        return fields.stream().map(Field::name).toList();
     }
 
     public Label label() {
@@ -182,8 +189,8 @@ public final class Schema implements Serializable {
             }
         }
         if (!any) {
-            throw new IllegalArgumentException("a row must name some of the model's fields "
-                    + fields().stream().map(Field::name).toList() + ", got " + row.keySet());
+            throw new IllegalArgumentException(
+                    "a row must name some of the model's fields " + names() + ", got " + row.keySet());
         }
         return values;
     }

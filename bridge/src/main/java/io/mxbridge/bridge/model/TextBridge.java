@@ -1,4 +1,4 @@
-package io.mxbridge.bridge;
+package io.mxbridge.bridge.model;
 
 import io.mxbridge.model.internal.csv.HeaderFinder;
 import io.mxbridge.model.internal.csv.PlainLines;

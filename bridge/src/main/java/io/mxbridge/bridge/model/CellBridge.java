@@ -1,5 +1,6 @@
-package io.mxbridge.bridge;
+package io.mxbridge.bridge.model;
 
+import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.model.internal.cell.CellException;
 import io.mxbridge.model.internal.cell.ClassReader;
@@ -8,6 +9,7 @@ import io.mxbridge.model.internal.cell.NumberReader;
 import io.mxbridge.model.internal.cell.Spelling;
 import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.RowEncoder;
+import io.mxbridge.model.internal.schema.Schema;
 import java.util.ArrayList;
 import java.util.List;
 
@@ -60,7 +62,7 @@ public final class CellBridge {
     /** The fields are JSON, as {@link ModelBridge#create} takes them. */
     public static RowEncoder encoder(
             String fields, String label, String weight, String[] classes, char mark, boolean eitherMark) {
-        List<Field> parsed = ModelBridge.fields(fields);
+        List<Field> parsed = fields(fields);
         return new RowEncoder(parsed, label, weight, List.of(classes), new NumberReader(mark, eitherMark));
     }
 
@@ -72,6 +74,12 @@ public final class CellBridge {
         } catch (CellException refusal) {
             return refusal;
         }
+    }
+
+    static List<Field> fields(String json) {
+        return JsonValue.parse(json).items().stream()
+                .map(node -> Field.fromJson(node, Schema.VERSION))
+                .toList();
     }
 
     static List<Column> columns(long layouts, int count) {

@@ -1,4 +1,4 @@
-package io.mxbridge.bridge;
+package io.mxbridge.bridge.model;
 
 import io.mxbridge.internal.JsonValue;
 import io.mxbridge.model.internal.cell.Column;

@@ -1,4 +1,6 @@
-package io.mxbridge.bridge;
+package io.mxbridge.bridge.model;
+
+import static io.mxbridge.bridge.model.PredictorBridge.TRAINING;
 
 import io.mxbridge.export.Exporter;
 import io.mxbridge.internal.JsonValue;
@@ -10,27 +12,18 @@ import io.mxbridge.internal.memory.WorkspaceBlock;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.model.internal.ModelEngine;
 import io.mxbridge.model.internal.ModelSettings;
-import io.mxbridge.model.internal.batch.Batch;
 import io.mxbridge.model.internal.batch.BatchGatherer;
 import io.mxbridge.model.internal.schema.EncodedRows;
-import io.mxbridge.model.internal.schema.Field;
 import io.mxbridge.model.internal.schema.Label;
 import io.mxbridge.model.internal.schema.Schema;
 import io.mxbridge.optim.MxOptimizer;
 import io.mxbridge.table.Checkpoint;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.util.List;
-import java.util.function.Function;
 import org.nd4j.shade.jackson.databind.JsonNode;
 
 /** The factorization machine, on rows that Python holds encoded as {@link Schema} describes. */
 public record ModelBridge(ModelEngine engine) implements AutoCloseable {
-    private static final String TRAINING = "training";
-    private static final int CELLS_SCORED_AT_ONCE = 1 << 14;
-
     /** Loads ND4J's backend and its JSON mapper, which takes a second that the first model would otherwise wait. */
     public static void prepare() {
         new WorkspaceBlock(1).close();
@@ -62,7 +55,10 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
                 ? Label.numeric(name, mean, node.required("stddev").asDouble())
                 : Label.binary(name, classes[0], classes[1], mean);
         return new ModelBridge(new ModelEngine(
-                new Schema(fields(fields), made.weighted(node.required("weight").asDouble())), settings));
+                new Schema(
+                        CellBridge.fields(fields),
+                        made.weighted(node.required("weight").asDouble())),
+                settings));
     }
 
     public static ModelBridge takeOver(Checkpoint checkpoint, Path file) throws IOException {
@@ -71,15 +67,9 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
 
     /** The same fields, with their curves and vectors measured on these rows. */
     public static String fitted(String fields, long cells, long starts, long entries, int count) {
-        Schema schema = new Schema(fields(fields), Label.numeric("", 0, 1));
+        Schema schema = new Schema(CellBridge.fields(fields), Label.numeric("", 0, 1));
         EncodedRows rows = new EncodedRows(schema.cells(), cells, starts, entries);
         return JsonValue.write(schema.fitted(count, rows::row).toJson().get("fields"));
-    }
-
-    static List<Field> fields(String json) {
-        List<Field> fields = new ArrayList<>();
-        JsonValue.parse(json).items().forEach(node -> fields.add(Field.fromJson(node, Schema.VERSION)));
-        return fields;
     }
 
     /** Takes the name of a {@link SaveKind}. */
@@ -129,8 +119,8 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
                 .toString();
     }
 
-    public boolean containsAny(long[] keys) {
-        return Arrays.stream(keys).anyMatch(engine::contains);
+    public PredictorBridge predictor() {
+        return new PredictorBridge(engine);
     }
 
     /** Takes a step for each batch of the rows listed in {@code order}, and writes their predictions. */
@@ -138,45 +128,18 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
             long cells, long starts, long entries, long order, int count, int batchSize, boolean firstPass, long out) {
         double[] predictions = new double[Math.min(batchSize, count)];
         BatchGatherer.Rows rows = new BatchGatherer.Rows(
-                encoded(cells, starts, entries), count, at -> Memory.getLong(order + (long) at * Long.BYTES));
+                predictor().encoded(cells, starts, entries),
+                count,
+                at -> Memory.getLong(order + (long) at * Long.BYTES));
         engine.gatherer().forEach(rows, batchSize, (batch, before) -> {
             engine.learn(batch, predictions, firstPass);
-            write(predictions, batch.size(), out, before);
+            PredictorBridge.write(predictions, batch.size(), out, before);
         });
-    }
-
-    public void predict(long cells, long starts, long entries, int count, long out) {
-        score(encoded(cells, starts, entries), count, engine::predict, out);
-    }
-
-    /** See {@link ModelEngine#explain}. */
-    public void explain(long cells, long starts, long entries, int count, long out) {
-        score(encoded(cells, starts, entries), count, engine::explain, out);
     }
 
     @Override
     public void close() {
         engine.close();
-    }
-
-    private EncodedRows encoded(long cells, long starts, long entries) {
-        return new EncodedRows(engine.schema().cells(), cells, starts, entries);
-    }
-
-    private void score(EncodedRows rows, int count, Function<Batch, double[]> scorer, long out) {
-        int batchSize = Math.max(CELLS_SCORED_AT_ONCE / engine.schema().width(), 1);
-        // Its own, since scoring runs beside learning.
-        BatchGatherer gatherer = new BatchGatherer(engine.schema(), Long.MAX_VALUE);
-        gatherer.forEach(new BatchGatherer.Rows(rows, count, at -> at), batchSize, (batch, before) -> {
-            double[] scores = scorer.apply(batch);
-            write(scores, scores.length, out, (long) before * (scores.length / batch.size()));
-        });
-    }
-
-    private static void write(double[] predictions, int count, long out, long first) {
-        for (int at = 0; at < count; at++) {
-            Memory.putDouble(out + (first + at) * Double.BYTES, predictions[at]);
-        }
     }
 
     private static Double orNull(JsonNode number) {

@@ -1,0 +1,2 @@
+/** The model in an export. */
+package io.mxbridge.serve.internal.model;
