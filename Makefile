@@ -12,7 +12,7 @@ RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
 
 .PHONY: demo demo-torch test test-install test-long test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
-.PHONY: bench-deltas bench-exports soak-files
+.PHONY: bench-deltas bench-exports bench-scoring soak-files
 .PHONY: bench-spark-ml soak-spark-ml test-large-spark-ml
 
 demo: $(VENV)/.has-examples jars
@@ -51,6 +51,11 @@ bench-tables: jars
 # For a file over 2 GB: make bench-exports BENCH="--rows 600000 --dim 1024 --precisions fp32"
 bench-exports: jars
 	$(BIN)/python benchmarks/exports.py $(BENCH)
+
+# With Adult's accuracy too: make bench-scoring BENCH="--adult /path/to/adult.data"
+bench-scoring: $(VENV)/.has-examples jars
+	$(BIN)/python benchmarks/score_export.py
+	$(BIN)/python benchmarks/export_accuracy.py $(BENCH)
 
 # Optional, and several GB. Once they are installed, `make bench` races them.
 bench-peers:
