@@ -60,7 +60,7 @@ bench-scoring: $(VENV)/.has-examples jars
 # Optional, and several GB. Once they are installed, `make bench` races them.
 bench-peers:
 	$(PYTHON) -m venv $(PEERS)/torch
-	$(PEERS)/torch/bin/python -m pip install --quiet torch==2.13.0 numpy
+	$(PEERS)/torch/bin/python -m pip install --quiet torch==2.13.0 numpy pandas
 	$(PEERS)/torch/bin/python -m pip install --quiet --no-deps fbgemm-gpu-cpu==1.8.0
 	$(PYTHON) -m venv $(PEERS)/tensorflow
 	$(PEERS)/tensorflow/bin/python -m pip install --quiet tensorflow-cpu==2.22.0

@@ -6,87 +6,80 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from speed.race import WORK
+from speed.race import ID_MAP
+from speed.works import WORKS
 
 PEERS = {"fbgemm": "FBGEMM", "tensorflow": "TensorFlow", "pytorch": "PyTorch", "dl4j": "DL4J"}
+COLOURS = ("#3182bd", "#9ecae1", "#08519c")
 
 
 @dataclass(frozen=True)
 class Comparison:
-    result: dict[str, Any]
-    peer: str
+    """A case, against its fastest peer."""
+
+    work: str
+    label: str
+    times: dict[str, dict[str, float]]
 
     @property
-    def title(self) -> str:
-        title = WORK[self.result["work"]][0]
-        return f"{title}\nagainst {'the fastest peer' if self.result['work'] == 'sgd' else PEERS[self.peer]}"
+    def peer(self) -> str:
+        return min((name for name in self.times if name in PEERS), key=lambda name: self.times[name]["median"])
 
     def ours(self) -> list[str]:
-        return [name for name in self.result["ms"] if name.startswith("JDK")]
+        return [name for name in self.times if name.startswith("JDK")]
 
     def speedup(self, ours: str, quantile: str = "median") -> float:
-        return self.result["ms"][self.peer]["median"] / self.result["ms"][ours][quantile]
+        return self.times[self.peer]["median"] / self.times[ours][quantile]
 
-    def target(self, ours: str) -> float:
-        return WORK[self.result["work"]][1][self.peer][int(ours.split()[1]) >= 25]
+    def speedup_with_raw_ids(self, ours: str) -> float:
+        return self.speedup(ours) + self.times[ID_MAP]["median"] / self.times[ours]["median"]
 
 
 def comparisons(results: list[dict[str, Any]]) -> list[Comparison]:
-    found = []
-    for result in results:
-        peers = [name for name in result["ms"] if name in PEERS]
-        if result["work"] == "sgd":
-            peers = sorted(peers, key=lambda name: result["ms"][name]["median"])[:1]
-        found += [Comparison(result, peer) for peer in peers]
-    return sorted(found, key=lambda each: (list(WORK).index(each.result["work"]), each.title))
+    return [Comparison(each["work"], each["label"], each["ms"]) for each in results if PEERS.keys() & each["ms"]]
 
 
-def table(results: list[dict[str, Any]], bandwidth: float) -> str:
-    """Markdown. A speed-up short of its target is marked."""
+def table(results: list[dict[str, Any]]) -> str:
+    """Markdown."""
 
     def duration(spread: dict[str, float]) -> str:
         return f"{spread['median']:.3g} ± {(spread['q3'] - spread['q1']) / 2:.2f}"
 
     rows = []
     for each in comparisons(results):
-        times = each.result["ms"]
-        cells = {"Work": WORK[each.result["work"]][0], "Case": each.result["label"], "Peer": PEERS[each.peer]}
-        cells["Peer, ms"] = duration(times[each.peer])
-        for ours in each.ours():
-            short = "" if each.speedup(ours) >= each.target(ours) else f" (aim: {each.target(ours)}×)"
-            cells[f"{ours}, ms"] = duration(times[ours])
-            cells[f"{ours}, speed-up"] = f"{each.speedup(ours):.2f}×{short}"
-        shares = (each.result["bytes"] / times[ours]["median"] / 1e6 / bandwidth for ours in each.ours())
-        rows.append(cells | {"Bandwidth": " / ".join(f"{share:.0%}" for share in shares)})
+        first, *others = each.ours()
+        cells = {"Work": WORKS[each.work].title, "Case": each.label, "Fastest peer": PEERS[each.peer]}
+        cells |= {"Peer, ms": duration(each.times[each.peer]), f"{first}, ms": duration(each.times[first])}
+        cells["Speed-up"] = f"{each.speedup(first):.2f}×"
+        cells |= {f"On {ours}": f"{each.speedup(ours):.2f}×" for ours in others}
+        cells["With raw ids"] = f"{each.speedup_with_raw_ids(first):.2f}×" if ID_MAP in each.times else ""
+        rows.append(cells)
     lines = [rows[0].keys(), ["---"] * len(rows[0]), *(row.values() for row in rows)] if rows else []
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def draw(results: list[dict[str, Any]], threads: int, path: Path) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import NullLocator
 
-    panels: dict[str, list[Comparison]] = {}
-    for each in comparisons(results):
-        panels.setdefault(each.title, []).append(each)
-    if not panels:
+    cases = comparisons(results)
+    if not cases:
         return
-    figure = Figure(figsize=(12, 2.7 * -(-len(panels) // 4) + 0.6), layout="constrained")
-    figure.get_layout_engine().set(rect=(0.01, 0, 0.96, 1))
-    for place, (title, group) in enumerate(panels.items(), 1):
-        axes = figure.add_subplot(-(-len(panels) // 4), 4, place)
-        names = group[0].ours()
-        for number, ours in enumerate(names):
-            values = [each.speedup(ours) for each in group]
-            errors = [[abs(each.speedup(ours, end) - each.speedup(ours)) for each in group] for end in ("q3", "q1")]
-            rows = [row + (number - (len(names) - 1) / 2) * 0.8 / len(names) for row in range(len(group))]
-            colour = ("#9ecae1", "#3182bd", "#08519c")[number % 3]
-            bars = axes.barh(rows, values, 0.8 / len(names), xerr=errors, color=colour, ecolor="#555", label=ours)
-            axes.bar_label(bars, fmt="%.1f×", padding=2, fontsize=8)
-        axes.axvline(1, color="#d95f02", linewidth=1)
-        axes.set_yticks(range(len(group)), [each.result["label"] for each in group], fontsize=9)
-        axes.set(ylim=(max(len(group), 2) - 0.5, -0.5), xmargin=0.2)
-        axes.set_title(title, fontsize=10)
-        axes.spines[["top", "right"]].set_visible(False)
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
-    figure.suptitle(f"mxbridge's speed as a multiple of its peers', on {threads} thread{'s' * (threads > 1)}")
+    figure = Figure(figsize=(10, 0.3 * len(cases) + 1.2), layout="constrained")
+    axes, names = figure.add_subplot(xscale="log"), cases[0].ours()
+    height = 0.8 / len(names)
+    for number, ours in enumerate(names):
+        places = [place + (number - (len(names) - 1) / 2) * height for place in range(len(cases))]
+        gains = [each.speedup(ours) - 1 for each in cases]
+        bars = axes.barh(places, gains, height, left=1, color=COLOURS[number % len(COLOURS)], label=ours)
+        axes.bar_label(bars, [f"{1 + gain:.1f}×" for gain in gains], padding=2, fontsize=7)
+    axes.axvline(1, color="#d95f02", linewidth=1)
+    labels = [f"{WORKS[each.work].title}, {each.label}: {PEERS[each.peer]}" for each in cases]
+    axes.set_yticks(range(len(cases)), labels, fontsize=9)
+    axes.set_xticks(ticks := [0.25, 0.5, 1, 2, 4, 8, 16], [f"{tick}×" for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_ylim(len(cases) - 0.5, -0.5)
+    axes.spines[["top", "right"]].set_visible(False)
+    axes.legend(frameon=False)
+    figure.suptitle(f"mxbridge's speed as a multiple of the fastest peer's, on {threads} thread{'s' * (threads > 1)}")
     figure.savefig(path, dpi=100)

@@ -13,10 +13,13 @@ import jpype
 import numpy as np
 
 import mxbridge as mx
-from speed.race import ROWS, spread
-from speed.with_mxbridge import OPTIMIZERS, filled_table
+from speed.race import spread
+from speed.with_mxbridge import OPTIMIZERS, mxbridge
 from speed.workload import BATCH, Case, keys_of
+from speed.works import WORKS
 
+LARGE_SPARSE_WORKS = ("group", "bags", "bags_read", "adagrad", "sgd")
+GROWN_ROWS = 512 * BATCH
 FIRST_STEP = """
 import time
 start = time.perf_counter()
@@ -30,12 +33,6 @@ def seconds(action: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     action(*arguments)
     return time.perf_counter() - start
-
-
-def bandwidth_gb_per_second() -> dict[str, float]:
-    """One thread negates 512 MB in place, so it reads and writes as much of each, as the kernels nearly do."""
-    values = np.ones(1 << 27, np.float32)
-    return spread([2 * values.nbytes / seconds(np.negative, values, values) / 1e9 for _ in range(9)])
 
 
 def one_key_microseconds() -> dict[str, float]:
@@ -69,7 +66,7 @@ def heap_bytes_per_step() -> dict[str, dict[int, int]]:
 
 def adagrad_milliseconds_by_dim() -> dict[int, dict[str, float]]:
     mx.start_jvm(threads=1)
-    cases = [Case("adagrad", ROWS, dim, "uniform") for dim in (1, 8, 10, 16, 17, 24)]
+    cases = [Case("adagrad", "update", dim=dim, distribution="uniform") for dim in (1, 8, 10, 16, 17, 24)]
     timers = {case.dim: _timer(case) for case in cases}
     rounds = [{dim: timer(number) for dim, timer in timers.items()} for number in range(10)][3:]
     return {dim: spread([each[dim] for each in rounds]) for dim in timers}
@@ -77,10 +74,7 @@ def adagrad_milliseconds_by_dim() -> dict[int, dict[str, float]]:
 
 def two_thread_speedup() -> dict[str, dict[str, float]]:
     results = {}
-    for work, dim, distribution in [
-        (w, d, x) for w in ("adagrad", "adam") for d in (16, 64) for x in ("uniform", "zipf")
-    ]:
-        case = Case(work, ROWS, dim, distribution)
+    for work, case in [(name, each) for name in LARGE_SPARSE_WORKS for each in WORKS[name].cases]:
         timer, ratios = _timer(case), []
         for number in range(0, 20, 2):
             mx.start_jvm(threads=1)
@@ -91,35 +85,43 @@ def two_thread_speedup() -> dict[str, dict[str, float]]:
     return results
 
 
-def growth() -> dict[str, float]:
+def growth(**settings: int) -> dict[str, float]:
     """Fills a LazyAdam table of dim 16 by lookups of new keys, on one thread."""
     mx.start_jvm(threads=1)
-    batches = keys_of(np.arange(512 * BATCH)).reshape(-1, BATCH)
+    batches = keys_of(np.arange(GROWN_ROWS)).reshape(-1, BATCH)
     for warm_up in (True, False):
-        with mx.create_table(16, OPTIMIZERS["adam"]()) as table:
+        start = time.perf_counter()
+        with mx.create_table(16, OPTIMIZERS["adam"](), **settings) as table:
             before = os.times().system
             durations = [seconds(table.lookup, keys) for keys in (batches[:50] if warm_up else batches)]
             in_system = os.times().system - before  # which goes on handing out new pages
+            total = time.perf_counter() - start
     return {
         "rows": batches.size,
-        "million_keys_per_second": round(batches.size / sum(durations) / 1e6, 2),
+        "million_keys_per_second": round(batches.size / total / 1e6, 2),
         "median_batch_ms": round(float(np.median(durations)) * 1e3, 2),
-        "share_in_the_operating_system": round(in_system / sum(durations), 2),
+        "share_in_the_operating_system": round(in_system / total, 2),
         "longest_batch_ms": round(max(durations) * 1e3, 2),
     }
 
 
+def growth_with_a_hint() -> dict[str, float]:
+    """The same, with the table's creation counted."""
+    return growth(expected_keys=GROWN_ROWS)
+
+
 def seconds_to_first_step() -> dict[str, float]:
     command = [sys.executable, "-c", FIRST_STEP]
-    return spread([float(subprocess.check_output(command, stderr=subprocess.DEVNULL)) for _ in range(3)])
+    return spread([float(subprocess.check_output(command, stderr=subprocess.DEVNULL)) for _ in range(7)])
 
 
 def _timer(case: Case) -> Callable[[int], Any]:
     """Returns a function from a round's number to its median step, in milliseconds."""
-    table, grads = filled_table(case), case.gradients()
+    contender = mxbridge(case)
+    steps = case.steps_in_a_round()
 
     def time_round(number: int) -> Any:
-        batches = [keys_of(case.batch(12 * number + step)) for step in range(12)]
-        return np.median([seconds(table.apply_gradients, keys, grads) for keys in batches]) * 1e3
+        batches = [contender.prepare(case.batch(steps * number + step)) for step in range(steps)]
+        return np.median([seconds(contender.step, batch) for batch in batches]) * 1e3
 
     return time_round

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import jpype
@@ -9,10 +12,11 @@ import numpy as np
 
 import mxbridge as mx
 from mxbridge.optimizers import adagrad, ftrl, gradient_descent_by_addr, lazy_adam
-from speed.workload import ACCUMULATOR, RATE, Case, Contender, keys_of
+from speed.workload import ACCUMULATOR, BATCH, RATE, Case, Contender, keys_of
 
 OPTIMIZERS = {
     "adagrad": lambda: adagrad.create_hash_optimizer(RATE, ACCUMULATOR),
+    "rowwise": lambda: mx.optimizers.rowwise_adagrad.create_hash_optimizer(RATE, ACCUMULATOR),
     "ftrl": lambda: ftrl.create_hash_optimizer(RATE, initial_accumulator_value=ACCUMULATOR),
     "adam": lambda: lazy_adam.create_hash_optimizer(RATE),
     "sgd": lambda: gradient_descent_by_addr.create_hash_optimizer_by_addr(RATE, weight_decay=0),
@@ -25,44 +29,85 @@ def versions() -> dict[str, str]:
     return {name: mx.info()[name] for name in ("java", "nd4j", "kernel")} | {"jpype": jpype.__version__}
 
 
-def filled_table(case: Case) -> mx.Table:
-    table = mx.create_table(case.dim, OPTIMIZERS[case.work]())
-    weights = case.initial_weights()
-    for first in range(0, case.rows, 1 << 16):
-        rows = np.arange(first, min(case.rows, first + (1 << 16)))
-        table.assign(keys_of(rows), weights[first : first + len(rows)])
-    return table
-
-
 def mxbridge(case: Case) -> Contender:
     mx.start_jvm(threads=case.threads)
-    grads = case.gradients()
-    if case.work == "updater_adam":
-        return _updater(case, OPTIMIZERS["adam"]().java)
-    if case.work == "updater_adagrad":
-        return _updater(case, adagrad.create_hash_optimizer(RATE, DL4J_ACCUMULATOR).java)
-    if case.work == "dense_adam":
-        weights = case.initial_weights()
-        dense = OPTIMIZERS["adam"]().bind(weights)
+    if case.timed == "updater":
+        ours = (
+            OPTIMIZERS["adam"]() if case.optimizer == "adam" else adagrad.create_hash_optimizer(RATE, DL4J_ACCUMULATOR)
+        )
+        return _updater(case, ours.java)
+    if case.timed == "dense":
+        weights, grads = case.initial_weights(), case.gradients()
+        dense = OPTIMIZERS[case.optimizer]().bind(weights)
         return Contender(lambda rows: grads, dense.apply_gradients, lambda rows: weights[rows])
 
-    table = filled_table(case)
+    tables = _filled_tables(case)
 
-    def update(keys: Any) -> None:
-        table.apply_gradients(keys, grads)
+    def read(rows: Any) -> Any:
+        return sum(table.lookup(keys_of(rows), is_train=False) for table in tables)  # the others read zeros
 
-    def look_up_and_update(keys: Any) -> None:
+    if case.timed == "lookup":
+        return _reader(case, tables[0])
+    if case.tables == case.bag == 1:
+        return Contender(keys_of, _table_step(case, tables[0]), read)
+    return Contender(lambda rows: _features(case, rows), _group_step(case, tables), read)
+
+
+def _filled_tables(case: Case) -> list[mx.Table]:
+    tables = [mx.create_table(case.dim, OPTIMIZERS[case.optimizer]()) for _ in range(case.tables)]
+    weights = case.initial_weights()
+    for table, own in zip(tables, np.arange(len(weights)).reshape(case.tables, -1), strict=True):
+        for rows in np.array_split(own, 1 + len(own) // BATCH):
+            table.assign(keys_of(rows), weights[rows])
+    return tables
+
+
+def _features(case: Case, rows: Any) -> dict[str, Any]:
+    offsets = np.arange(case.examples + 1) * case.bag
+    columns = keys_of(rows).reshape(case.tables, -1)
+    return {str(at): keys if case.bag == 1 else (keys, offsets) for at, keys in enumerate(columns)}
+
+
+def _table_step(case: Case, table: mx.Table) -> Callable[[Any], object]:
+    grads = case.gradients()
+
+    def look_up_and_update(keys: Any) -> Any:
         addresses = table.addresses(keys)
-        table.lookup(addresses)
+        found = table.lookup(addresses)
         table.apply_gradients(addresses, grads)
+        return found
 
-    step = look_up_and_update if case.work == "sgd" else update
-    return Contender(keys_of, step, lambda rows: table.lookup(keys_of(rows), is_train=False))
+    return look_up_and_update if case.timed == "both" else lambda keys: table.apply_gradients(keys, grads)
+
+
+def _group_step(case: Case, tables: list[mx.Table]) -> Callable[[Any], object]:
+    features = {str(at): table for at, table in enumerate(tables)}
+    group = mx.TableGroup(features, combiners=dict.fromkeys(features, "sum") if case.bag > 1 else None)
+    grads = case.gradients()
+
+    def look_up_and_update(batch: Any) -> Any:
+        addresses = group.addresses(batch)
+        found = group.lookup(addresses, concat=True)
+        group.apply_gradients(addresses, grads)
+        return found
+
+    return look_up_and_update
+
+
+def _reader(case: Case, table: mx.Table) -> Contender:
+    def prepare(rows: Any) -> Any:
+        return _features(case, rows)["0"]
+
+    if case.precision == "fp32":
+        return Contender(prepare, lambda bags: table.lookup_pooled(bags, is_train=False))
+    with tempfile.TemporaryDirectory() as folder:
+        mx.export(table, Path(folder, "export"), precision=case.precision)
+        return Contender(prepare, mx.open_export(Path(folder, "export")).lookup_pooled)
 
 
 def dl4j(case: Case) -> Contender:
     mx.start_jvm()
-    if case.work == "updater_adam":
+    if case.optimizer == "adam":
         return _updater(case, jpype.JClass("org.nd4j.linalg.learning.config.Adam")(RATE))
     return _updater(case, jpype.JClass("org.nd4j.linalg.learning.config.AdaGrad")(RATE, DL4J_EPSILON))
 

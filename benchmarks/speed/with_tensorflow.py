@@ -16,8 +16,8 @@ def versions() -> dict[str, str]:
 def tensorflow(case: Case) -> Contender:
     weights = tf.Variable(case.initial_weights())
     grads = tf.constant(case.gradients())
-    accumulator = None if case.work == "sgd" else tf.Variable(tf.fill(weights.shape, ACCUMULATOR))
-    linear = tf.Variable(tf.zeros(weights.shape)) if case.work == "ftrl" else None
+    accumulator = None if case.optimizer == "sgd" else tf.Variable(tf.fill(weights.shape, ACCUMULATOR))
+    linear = tf.Variable(tf.zeros(weights.shape)) if case.optimizer == "ftrl" else None
 
     def look_up_and_update(rows: Any, grads: Any) -> Any:
         found = tf.gather(weights, rows)
@@ -33,6 +33,6 @@ def tensorflow(case: Case) -> Contender:
         else:
             tf.raw_ops.ResourceSparseApplyFtrl(**shared, linear=linear.handle, l1=0.0, l2=0.0, lr_power=-0.5)
 
-    traced = tf.function(look_up_and_update if case.work == "sgd" else update)
+    traced = tf.function(look_up_and_update if case.optimizer == "sgd" else update)
     graph = traced.get_concrete_function(tf.constant(case.batch(0)), grads)
     return Contender(tf.constant, lambda rows: graph(rows, grads), lambda rows: tf.gather(weights, rows).numpy())

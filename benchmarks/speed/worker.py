@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import gc
 import importlib
 import json
@@ -12,6 +11,8 @@ import sys
 import time
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from speed.workload import Case, Contender
 
@@ -54,10 +55,9 @@ class Commands:
         case = Case(**fields)
         self._contenders[key] = case, getattr(self._library, contender)(case)
 
-    def run(self, key: str, distribution: str | None, first_step: int, steps: int) -> list[float]:
+    def run(self, key: str, first_step: int, steps: int) -> list[float]:
         """Returns each step's milliseconds."""
-        built, contender = self._contenders[key]
-        case = dataclasses.replace(built, distribution=distribution)
+        case, contender = self._contenders[key]
         durations = []
         for rows in [case.batch(step) for step in range(first_step, first_step + steps)]:
             prepared = contender.prepare(rows)
@@ -69,6 +69,11 @@ class Commands:
     def sample(self, key: str) -> list[list[float]]:
         case, contender = self._contenders[key]
         return contender.read(case.sample()).tolist()
+
+    def looked_up(self, key: str) -> list[list[float]]:
+        """Takes one more step, and returns the start of its lookup."""
+        case, contender = self._contenders[key]
+        return np.asarray(contender.step(contender.prepare(case.batch(0))))[:100].tolist()
 
     def clear(self) -> None:
         self._contenders.clear()
