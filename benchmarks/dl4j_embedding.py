@@ -2,9 +2,9 @@
 
     python benchmarks/dl4j_embedding.py
 
-All networks hold a row for every id before the clock starts, feed the same output layer, and take turns on the same
-batches through ``Network.fit``. The last has that output layer alone, on rows that are ready: no embedding can
-be faster.
+All networks hold a row for every id before the clock starts, feed the same output layer, and take turns at
+``Network.fit``, each for some tenths of a second. The last has that output layer alone, on rows that are ready: no
+embedding can be faster.
 """
 
 from __future__ import annotations
@@ -58,8 +58,8 @@ def main() -> None:
 
     times: dict[str, list[float]] = {name: [] for name in networks}
     for _ in range(1 + arguments.rounds):
-        data = batches(5)
         for name, net in networks.items():
+            data = batches(5 if name.startswith("EmbeddingLayer") else 200)
             given = [(rows, labels) for _, labels in data] if name == FLOOR else data
             start = time.perf_counter()
             net.fit(given, progress=False)

@@ -4,6 +4,7 @@
 
 Each checkout runs in a new process, on ``local[2]``. The clock starts once Spark is up. Half of the columns hold
 integers, and half hexadecimal text. The other checkout must have its jars built, and must give the same predictions.
+The floor is a session that only reads the rows, and then runs an empty job for each step.
 """
 
 from __future__ import annotations
@@ -46,8 +47,7 @@ def generate(file: Path, rows: int) -> None:
     pq.write_table(pa.table({**columns, "click": clicks}), file, row_group_size=max(rows // 16, 1))
 
 
-def fit(file: Path, batch_size: int | None) -> dict[str, object]:
-    """Runs in the process of one checkout."""
+def session(file: Path) -> SparkSession:
     settings = {
         **mxbridge.spark.settings(ship_jars=False),
         "spark.driver.memory": "4g",
@@ -56,7 +56,24 @@ def fit(file: Path, batch_size: int | None) -> dict[str, object]:
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
     }
-    with SparkSession.builder.master("local[2]").config(map=settings).getOrCreate() as spark:
+    return SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+
+
+def floor(file: Path, batch_size: int | None) -> dict[str, object]:
+    with session(file) as spark:
+        data = spark.read.parquet(str(file))
+        steps = pq.read_metadata(file).num_rows // batch_size if batch_size else 256
+        start = time.perf_counter()
+        data.write.format("noop").mode("append").save()
+        empty = spark._jsc.parallelize([0, 1], 2)
+        for _ in range(steps):
+            empty.count()
+        return {"fit, s": time.perf_counter() - start}
+
+
+def fit(file: Path, batch_size: int | None) -> dict[str, object]:
+    """Runs in the process of one checkout."""
+    with session(file) as spark:
         data = spark.read.parquet(str(file))
         steps: list[float] = []
         start = time.perf_counter()
@@ -72,10 +89,10 @@ def fit(file: Path, batch_size: int | None) -> dict[str, object]:
     }
 
 
-def in_new_process(checkout: Path, file: Path) -> dict[str, float]:
+def in_new_process(checkout: Path, file: Path, *flags: str) -> dict[str, float]:
     jdk = runpy.run_path(str(ROOT / "gradle" / "toolchain.py"))["jdk"]()  # the build's JDK 17, which Spark needs too
     environment = {**os.environ, "PYTHONPATH": str(checkout), "JAVA_HOME": str(jdk), "SPARK_LOCAL_IP": "127.0.0.1"}
-    command = [sys.executable, __file__, *sys.argv[1:], "--fit", str(file)]
+    command = [sys.executable, __file__, *sys.argv[1:], *flags, "--fit", str(file)]
     output = subprocess.run(command, env=environment, check=True, stdout=subprocess.PIPE).stdout
     return dict(json.loads(output.splitlines()[-1]))
 
@@ -86,18 +103,21 @@ def main() -> None:
     parser.add_argument("--batch-size", type=int, help="by default a 256th of the rows")
     parser.add_argument("--against", type=Path, help="another checkout's python folder, which is timed too")
     parser.add_argument("--fit", type=Path, help="fit on this file in this process, and print JSON")
+    parser.add_argument("--floor", action="store_true", help="with --fit: time the floor instead")
     arguments = parser.parse_args()
     if arguments.fit:
-        print(json.dumps(fit(arguments.fit, arguments.batch_size)))
+        print(json.dumps((floor if arguments.floor else fit)(arguments.fit, arguments.batch_size)))
         return
     with tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
         generate(file := Path(folder, "clicks.parquet"), arguments.rows)
         ours = in_new_process(ROOT / "python", file)
+        least = in_new_process(ROOT / "python", file, "--floor")["fit, s"]
         theirs = in_new_process(arguments.against.resolve(), file) if arguments.against else {}
     predictions = ours.pop("predictions")
     for name, value in ours.items():
         compared = f"{theirs[name]:10.1f} in the other, {theirs[name] / value:.1f} times as long" if theirs else ""
         print(f"{name:36}{value:8.1f}{compared}")
+    print(f"{'the floor, s':36}{least:8.1f}")
     if theirs:
         if gap := np.abs(np.subtract(predictions, theirs["predictions"])).max():
             sys.exit(f"the predictions differ by up to {gap:.3g}")
