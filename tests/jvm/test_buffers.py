@@ -62,7 +62,7 @@ def live_bytes():
 
 def span(workspace):
     """The memory of a workspace, as ND4J itself reports it."""
-    assert workspace.getClass().getName() == "org.nd4j.linalg.cpu.nativecpu.workspace.CpuWorkspace"
+    assert workspace.getClass().getSuperclass().getName() == "org.nd4j.linalg.api.memory.abstracts.Nd4jWorkspace"
     field = workspace.getClass().getSuperclass().getDeclaredField("workspace")
     field.setAccessible(True)
     start = field.get(workspace).getHostPointer().address()
@@ -230,18 +230,15 @@ def test_memory_is_returned_on_close_on_drop_and_over_many_reloads(run_python):
         table.save("table")
         dense = create_hash_optimizer().bind(np.zeros(1_000_000))
         assert live_bytes()[0] >= 5_000 * 16 * 3 * 4 + 1_000_000 * 2 * 8
-        workspaces = len(table._java.java.engine().blocks()) + 1
         table.close()
         del dense, addresses
-        # ND4J's tracker counts a margin of 1 KiB into each workspace, and never out again.
-        assert live_bytes() == (1024 * workspaces, 0), live_bytes()
+        assert live_bytes() == (0, 0), live_bytes()
         for _ in range(200):
             with mx.load_table("table") as table:
-                workspaces += len(table._java.java.engine().blocks())
+                assert len(table) == 5_000
         cycle = [mx.load_table("table")]
         cycle.append(cycle)
-        workspaces += len(cycle[0]._java.java.engine().blocks())
         del cycle
-        assert live_bytes() == (1024 * workspaces, 0), live_bytes()
+        assert live_bytes() == (0, 0), live_bytes()
         """,
     )

@@ -1,5 +1,7 @@
 package io.mxbridge.internal;
 
+import java.util.Arrays;
+
 /**
  * A stream of random numbers that is the same on every JVM and in every release, as a stored table's new rows must be.
  *
@@ -11,6 +13,9 @@ public final class RowRandom {
     private static final double LAYER_AREA = 9.91256303526217e-3;
     /** Each layer's half-width, from the base up to the peak's 0. */
     private static final double[] WIDTH = widths();
+    /** The density at each of those. */
+    private static final double[] HEIGHT =
+            Arrays.stream(WIDTH).map(RowRandom::density).toArray();
 
     private long state;
 
@@ -25,21 +30,21 @@ public final class RowRandom {
 
     /** A value of mean 0 and standard deviation 1. */
     public double normal() {
-        while (true) {
-            long bits = bits();
-            int layer = (int) bits & (LAYERS - 1);
-            double x = (bits >> 11) * 0x1p-52 * WIDTH[layer];
-            if (Math.abs(x) < WIDTH[layer + 1]) {
-                return x;
-            }
-            if (layer == 0) {
-                return Math.copySign(tail(), x);
-            }
-            double bottom = density(WIDTH[layer]);
-            if (bottom + uniform() * (density(WIDTH[layer + 1]) - bottom) < density(x)) {
-                return x;
-            }
+        long bits = bits();
+        int layer = (int) bits & (LAYERS - 1);
+        double x = (bits >> 11) * 0x1p-52 * WIDTH[layer];
+        return Math.abs(x) < WIDTH[layer + 1] ? x : atTheEdge(layer, x);
+    }
+
+    /** One draw in 36 gets here. */
+    private double atTheEdge(int layer, double x) {
+        if (layer == 0) {
+            return Math.copySign(tail(), x);
         }
+        double height = HEIGHT[layer] + uniform() * (HEIGHT[layer + 1] - HEIGHT[layer]);
+        // Math's exp is much the faster, but its last bit depends on the processor, so it settles no close call.
+        double gap = Math.exp(-0.5 * x * x) - height;
+        return (Math.abs(gap) > 1e-12 ? gap > 0 : height < density(x)) ? x : normal();
     }
 
     private long bits() {

@@ -66,7 +66,7 @@ public final class Initializer implements Serializable {
         return new Initializer(Kind.TRUNCATED_NORMAL, mean, stddev);
     }
 
-    /** RowRandom one weight. */
+    /** Draws one weight. */
     @Internal
     public float draw(RowRandom random) {
         return (float)
