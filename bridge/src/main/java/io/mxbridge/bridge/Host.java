@@ -30,8 +30,10 @@ public final class Host {
      * its OpenMP with PyTorch.
      */
     public static void loadNd4j() {
-        CompletableFuture.runAsync(Nd4j::getBackend, task -> new Thread(task, "mxbridge-loader").start())
-                .join();
+        CompletableFuture<Void> loaded =
+                CompletableFuture.runAsync(Nd4j::getBackend, task -> new Thread(task, "mxbridge-loader").start());
+        Kernels.link();
+        loaded.join();
     }
 
     public static String javaVersion() {

@@ -1,5 +1,6 @@
 package io.mxbridge.internal.kernel;
 
+import io.mxbridge.internal.memory.Memory;
 import java.lang.reflect.Constructor;
 import java.util.Map;
 import java.util.Optional;
@@ -35,6 +36,13 @@ public final class Kernels {
     /** The fastest for rows of {@code dim} weights. */
     public static RowMath rowMath(long dim) {
         return dim < SHORTEST_VECTOR ? SCALAR.rowMath : active.rowMath;
+    }
+
+    /** Loads and links the vector code, which takes a tenth of a second that a first step would otherwise wait for. */
+    public static void link() {
+        long zeros = Memory.zerosForever(Memory.LINE);
+        rowMath(Memory.LINE).largestMagnitude(zeros, Memory.LINE);
+        rowMath(Memory.LINE).addScaled(zeros, 1, zeros, zeros, Memory.LINE);
     }
 
     public static boolean isSimd() {
