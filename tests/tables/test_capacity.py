@@ -122,3 +122,24 @@ def test_pending_counts_are_capped_and_evicted():
     assert table.stats()["pending"] == 0
     assert table.stats()["bytes"] < 10_000
     assert table.lookup([0, 1, 1]).tolist() == [[0, 0], [1, 1], [1, 1]]
+
+
+@pytest.mark.parametrize("settings", [{}, {"max_rows": 700}, {"idle_steps": 2}, {"max_bytes": 1 << 20}], ids=str)
+@pytest.mark.parametrize("hint", [10, 100_000])
+def test_a_hint_of_the_size_changes_no_result(hint, settings):
+    plain, hinted = create(**settings), create(expected_keys=hint, **settings)
+    for keys in np.random.default_rng(0).integers(3000, size=(12, 500)):
+        for table in (plain, hinted):
+            table.apply_gradients(keys, table.lookup(keys))
+    assert contents(hinted) == contents(plain)
+
+
+def test_a_hint_of_the_size_takes_the_indexs_memory_at_once():
+    assert 24 * 10**5 < create(expected_keys=10**5).stats()["bytes"] < 40 * 10**5
+    assert create(expected_keys=10**9, max_rows=100).stats()["bytes"] < 10**4
+
+
+@pytest.mark.parametrize("hint", [-1, 2**31, 1.5])
+def test_a_bad_hint_of_the_size_is_refused(hint):
+    with pytest.raises(ValueError, match="expected_keys"):
+        create(expected_keys=hint)

@@ -35,6 +35,7 @@ def create_table(
     max_bytes: int | None = None,
     max_rows: int | None = None,
     idle_steps: int | None = None,
+    expected_keys: int = 0,
 ) -> Table:
     """Creates an empty table, which grows as keys arrive.
 
@@ -51,6 +52,8 @@ def create_table(
         max_rows: Keeps at most this many rows, and four times as many pending counts, by evicting rare and stale keys.
             A training batch with more distinct keys raises ``TableFullError``.
         idle_steps: Evicts the keys that training has not used for this many steps, within an eighth as many more.
+        expected_keys: Sizes the index for this many keys at once, at about 32 bytes each, so that the table fills
+            faster. It is only a hint, which changes no result and is not saved. Under ``max_bytes`` it is ignored.
     """
     if not isinstance(initializer, initializers.Initializer):
         raise wrong_type("initializer", "the result of a function in mxbridge.initializers", initializer)
@@ -64,7 +67,7 @@ def create_table(
         builder.max_rows(integer(max_rows, "max_rows"))
     if idle_steps is not None:
         builder.idle_steps(integer(idle_steps, "idle_steps"))
-    return Table(builder.build())
+    return Table(builder.expected_keys(integer(expected_keys, "expected_keys")).build())
 
 
 class Addresses:

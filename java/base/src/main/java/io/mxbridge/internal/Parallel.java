@@ -2,6 +2,7 @@ package io.mxbridge.internal;
 
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 
@@ -9,17 +10,20 @@ import java.util.concurrent.locks.LockSupport;
  * Splits a loop between its caller and a few daemon threads.
  *
  * <p>A step is several loops of about 100 µs each, and waking a parked thread takes about as long, which rules out the
- * JDK's pools. These threads stay awake briefly after a loop, and the caller never waits for one that has not turned up.
+ * JDK's pools. These threads stay awake between the loops of one call, and the caller never waits for one that has not
+ * turned up. After the call they park, since the next thing to run may want every core, as PyTorch does.
  */
 public final class Parallel {
     private static final int MOST_THREADS = 1024;
     private static final long SPIN_NANOS = 20_000;
-    /** Long enough to bridge the serial parts of a step, and the gap to the next. */
+    /** Long enough to bridge the serial parts of a call. */
     private static final long YIELD_NANOS = 1_000_000;
 
     private static final List<Thread> HELPERS = new CopyOnWriteArrayList<>();
     /** Whether this thread is in a piece of a loop that has been split. */
     private static final ThreadLocal<Boolean> IN_LOOP = ThreadLocal.withInitial(() -> false);
+
+    private static final AtomicInteger CALLS = new AtomicInteger();
 
     private static volatile int threads = Math.max(
             1,
@@ -66,6 +70,16 @@ public final class Parallel {
         loop.await();
     }
 
+    /** Runs a call that has several loops. */
+    public static void keepAwake(Runnable call) {
+        CALLS.incrementAndGet();
+        try {
+            call.run();
+        } finally {
+            CALLS.decrementAndGet();
+        }
+    }
+
     private static void wake(int helpers) {
         if (HELPERS.size() < helpers) {
             start(helpers);
@@ -96,7 +110,7 @@ public final class Parallel {
                 idleSince = System.nanoTime();
             } else if (System.nanoTime() - idleSince < SPIN_NANOS) {
                 Thread.onSpinWait();
-            } else if (System.nanoTime() - idleSince < YIELD_NANOS) {
+            } else if (CALLS.get() > 0 && System.nanoTime() - idleSince < YIELD_NANOS) {
                 Thread.yield();
             } else {
                 Thread.interrupted(); // a pending interrupt would turn parking into spinning

@@ -1,6 +1,7 @@
 package io.mxbridge.table;
 
 import io.mxbridge.internal.Internal;
+import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.checkpoint.CheckpointWriter;
 import io.mxbridge.internal.checkpoint.SaveKind;
 import io.mxbridge.internal.table.Snapshot;
@@ -328,6 +329,7 @@ public final class EmbeddingTable implements AutoCloseable {
         private long maxBytes = TableSettings.NO_CAP;
         private OptionalLong maxRows = OptionalLong.empty();
         private OptionalLong idleSteps = OptionalLong.empty();
+        private long expectedKeys;
 
         private Builder(int dim, MxOptimizer optimizer) {
             this.dim = dim;
@@ -385,9 +387,19 @@ public final class EmbeddingTable implements AutoCloseable {
             return this;
         }
 
+        /**
+         * Sizes the index for this many keys at once, at about 32 bytes each, so that the table fills faster. It is only a
+         * hint: the table grows beyond it, no result depends on it, and it is not saved.
+         */
+        public Builder expectedKeys(long value) {
+            expectedKeys = value;
+            return this;
+        }
+
         /** Checks the settings and creates the table, which the caller closes. */
         public EmbeddingTable build() {
-            return new EmbeddingTable(new TableEngine(new TableSettings(
+            Ranges.closed("expected_keys", expectedKeys, 0, Integer.MAX_VALUE);
+            TableEngine engine = new TableEngine(new TableSettings(
                     dim,
                     optimizer,
                     name,
@@ -396,7 +408,9 @@ public final class EmbeddingTable implements AutoCloseable {
                     accessThreshold,
                     paddingKeys,
                     maxBytes,
-                    new Bounds(maxRows, idleSteps))));
+                    new Bounds(maxRows, idleSteps)));
+            engine.expect(expectedKeys);
+            return new EmbeddingTable(engine);
         }
     }
 }

@@ -9,6 +9,9 @@ import static io.mxbridge.internal.memory.Memory.LINE;
  * of them as fit the processor's window of instructions. So these loops do nothing else.
  */
 public final class Prefetch {
+    /** The most that {@link #rowsAtOnce} gives. */
+    public static final int MOST_ROWS = 128;
+
     /** Written once in a blue moon, so that the compiler cannot drop the reads. */
     private static int sink;
 
@@ -16,12 +19,16 @@ public final class Prefetch {
 
     /** How many rows of this size to fetch at a time, so that they all stay in the nearest cache. */
     public static int rowsAtOnce(long rowBytes) {
-        return (int) Math.max(1, Math.min(128, (16 << 10) / rowBytes));
+        return (int) Math.max(1, Math.min(MOST_ROWS, (16 << 10) / rowBytes));
     }
 
-    /** Reads every cache line of the {@code bytes} at each of a list of {@code count} addresses. */
+    /**
+     * Reads every cache line of the {@code bytes} at each of a list of {@code count} addresses. Few rows under 16 bytes
+     * reach a second line, so those get one read.
+     */
     public static void rows(long list, int count, long bytes) {
-        if (LINE % bytes == 0 || bytes < LINE / 4) { // few rows that short reach a second line
+        boolean aligned = bytes < LINE / 4 || alignment(list, count, bytes) >= Math.min(bytes, LINE);
+        if (aligned && bytes <= LINE) {
             lines(list, count, 0);
             return;
         }
@@ -40,8 +47,11 @@ public final class Prefetch {
                 read += Memory.getInt(at);
                 at += LINE;
             }
-            if (bytes % LINE != 0) { // such rows start anywhere in a line
-                read += Memory.getInt(at) + Memory.getInt(row + bytes - Integer.BYTES);
+            if (bytes % LINE != 0) {
+                read += Memory.getInt(at);
+            }
+            if (!aligned) {
+                read += Memory.getInt(row + bytes - Integer.BYTES);
             }
         }
         keep(read);
@@ -56,16 +66,31 @@ public final class Prefetch {
         keep(read);
     }
 
-    /** Reads every cache line of the {@code bytes} at each of {@code count} addresses that lie {@code stride} apart. */
+    /**
+     * Reads every cache line of the {@code bytes} at each of {@code count} addresses that lie {@code stride} apart, unless
+     * they are so close that the processor sees them coming.
+     */
     public static void strided(long first, long stride, long count, long bytes) {
+        if (stride <= bytes + 2 * LINE) {
+            return;
+        }
         int read = 0;
         for (long row = first, end = first + count * stride; row != end; row += stride) {
-            for (long at = 0; at < bytes; at += LINE) {
+            read += Memory.getInt(row) + Memory.getInt(row + bytes - Integer.BYTES);
+            for (long at = LINE; at < bytes; at += LINE) {
                 read += Memory.getInt(row + at);
             }
-            read += Memory.getInt(row + bytes - Integer.BYTES);
         }
         keep(read);
+    }
+
+    /** The largest power of two that divides all the addresses and the length. */
+    private static long alignment(long list, int count, long bytes) {
+        long bits = bytes;
+        for (int i = 0; i < count; i++) {
+            bits |= Memory.getLong(list + (long) i * Long.BYTES);
+        }
+        return Long.lowestOneBit(bits);
     }
 
     private static int twoLines(long address) {

@@ -29,13 +29,6 @@ public class RowMath {
         }
     }
 
-    /** {@code to = left + right}. */
-    public void add(long left, long right, long to, long bytes) {
-        for (long at = 0; at != bytes; at += Float.BYTES) {
-            putFloat(to + at, getFloat(left + at) + getFloat(right + at));
-        }
-    }
-
     /** {@code to = left + scale·right}. */
     public void addScaled(long left, float scale, long right, long to, long bytes) {
         for (long at = 0; at != bytes; at += Float.BYTES) {

@@ -22,6 +22,7 @@ import java.util.function.Function;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import java.util.function.IntToDoubleFunction;
+import java.util.stream.IntStream;
 
 /**
  * Lookups and updates of many features over some tables, on raw memory whose size the caller vouches for. A table's own
@@ -193,14 +194,21 @@ public final class GroupEngine {
     /** Gives the keys their rows in all tables or in none, and runs {@code next} on each table while it is in the cache. */
     private void admitThen(JaggedBatch batch, IntFunction<AccessMode> modes, IntConsumer next) {
         holding(writeRows, batch, () -> {
-            if (tables.length == 1) { // no other table can refuse, so it may take its keys in one pass
-                tables[0].store.resolveAndAdmit(linked(batch, 0), modes.apply(0), tables[0].step + 1);
-                next.accept(0);
-                return;
+            boolean mayRefuse =
+                    IntStream.range(0, tables.length).anyMatch(at -> tables[at].store.mayRefuse(batch.table(at).keys));
+            if (mayRefuse) {
+                reserveEach(batch, modes);
+            } else {
+                eachTable(
+                        batch,
+                        at -> tables[at].store.noteAndReserve(linked(batch, at), modes.apply(at), tables[at].step + 1));
             }
-            reserveEach(batch, modes);
             eachTable(batch, at -> {
-                tables[at].store.commit(batch.table(at).keys, modes.apply(at), tables[at].step + 1);
+                if (mayRefuse) {
+                    tables[at].store.commit(batch.table(at).keys, modes.apply(at), tables[at].step + 1);
+                } else {
+                    tables[at].store.admit(batch.table(at).keys, modes.apply(at), tables[at].step + 1);
+                }
                 next.accept(at);
             });
         });
@@ -220,7 +228,7 @@ public final class GroupEngine {
             synchronized (batch) {
                 requireOpen();
                 batch.requireOpen();
-                action.run();
+                Parallel.keepAwake(action);
             }
         } finally {
             TableLock.unlockAll(turns);
@@ -233,7 +241,7 @@ public final class GroupEngine {
             // Even in its turn: a rate is a user's code, and may have closed either.
             requireOpen();
             batch.requireOpen();
-            action.run();
+            Parallel.keepAwake(action);
         } finally {
             TableLock.unlockAll(rows);
             Reference.reachabilityFence(this);

@@ -80,6 +80,13 @@ public final class TableEngine implements AutoCloseable {
         return reading(() -> store.stats());
     }
 
+    /** Sizes a new table's index. A cap on bytes must leave room for rows, so under one the hint is ignored. */
+    public void expect(long keys) {
+        if (settings.maxBytes() == TableSettings.NO_CAP) {
+            changing(() -> store.index.expect(Math.min(keys, settings.bounds().mostRows())));
+        }
+    }
+
     public boolean contains(long key) {
         return rowAddress(key) != 0;
     }
@@ -130,8 +137,9 @@ public final class TableEngine implements AutoCloseable {
         requireOwn(batch);
         RowWriter.requireFinite(batch, columns, settings);
         changing(() -> {
-            store.resolveAndAdmit(
-                    batch, RowWriter.leavesAny(columns) ? AccessMode.INSERT : AccessMode.OVERWRITE, step + 1);
+            AccessMode mode = RowWriter.leavesAny(columns) ? AccessMode.INSERT : AccessMode.OVERWRITE;
+            store.reserve(batch, mode, step + 1);
+            store.commit(batch, mode, step + 1);
             RowWriter.write(batch, columns, settings);
         });
     }

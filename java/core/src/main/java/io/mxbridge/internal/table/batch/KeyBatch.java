@@ -14,7 +14,7 @@ import java.util.List;
  * given, and a <em>unique</em> numbers the distinct ones in order of first appearance.
  *
  * <p>It is a set of off-heap arrays. One gives each position's unique, some give each unique's key, entry and row, and
- * the rest chain each unique's positions in batch order. A repeated key is thus looked up and updated once, with its
+ * the rest sort the positions by unique, and then in batch order. A repeated key is thus looked up and updated once, with its
  * gradients summed in a fixed order. Filling it is one pass through a temporary hash set, and takes about 60 bytes for
  * each key that it has room for.
  *
@@ -30,7 +30,6 @@ public final class KeyBatch implements AutoCloseable {
     /** Stands in for a missing row, so that readers need no branch: zeros, as long as any row, and never written. */
     public static final long NO_ROW = Memory.zerosForever(3L * LARGEST_DIM * Float.BYTES);
 
-    public static final int END = -1;
     public static final long UNRESOLVED = -1;
 
     public BatchPool pool;
@@ -41,10 +40,11 @@ public final class KeyBatch implements AutoCloseable {
     public final LongArray entries = new LongArray();
     public final LongArray rows = new LongArray();
 
-    /** Room that is reused with the batch: by position, a scale and the address of a gradient; and by bag, its start. */
+    /** Room that is reused with the batch: by position, a scale; by {@link #place}, a gradient's address and scale. */
     public final FloatArray scales = new FloatArray();
 
     public final LongArray gradients = new LongArray();
+    public final FloatArray gradientScales = new FloatArray();
     final IntArray bagStarts = new IntArray();
 
     /** The {@code RowStore}'s version for which the entries and rows hold. */
@@ -57,8 +57,10 @@ public final class KeyBatch implements AutoCloseable {
     public boolean mayRepeat;
 
     private final IntArray uniqueAt = new IntArray();
-    private final IntArray firstPosition = new IntArray();
-    private final IntArray nextPosition = new IntArray();
+    private final IntArray firstPlace = new IntArray();
+    /** By position: how many earlier ones have its key. */
+    private final IntArray repeat = new IntArray();
+
     private final IntArray occurrences = new IntArray();
     private final IntArray seen = new IntArray();
     private final IntArray rowless = new IntArray();
@@ -67,13 +69,14 @@ public final class KeyBatch implements AutoCloseable {
             entries,
             rows,
             uniqueAt,
-            firstPosition,
-            nextPosition,
+            firstPlace,
+            repeat,
             occurrences,
             seen,
             rowless,
             scales,
             gradients,
+            gradientScales,
             bagStarts);
 
     private long capacity;
@@ -113,13 +116,14 @@ public final class KeyBatch implements AutoCloseable {
         pool.give(this);
     }
 
-    /** After {@link #link}: a unique's positions run from this, through {@link #nextPosition}, to {@link #END}. */
-    public int firstPosition(long unique) {
-        return firstPosition.get(unique);
+    /** After {@link #link}: where a position comes once they are sorted by unique. */
+    public int place(int position) {
+        return uniques == size ? position : firstPlace.get(uniqueAt.get(position)) + repeat.get(position);
     }
 
-    public int nextPosition(int position) {
-        return nextPosition.get(position);
+    /** After {@link #link}: the {@link #place} at which a unique's positions start, or those of the one before it end. */
+    public int firstPlace(long unique) {
+        return uniques == size ? (int) unique : firstPlace.get(unique);
     }
 
     /** After {@link #link}. */
@@ -149,8 +153,8 @@ public final class KeyBatch implements AutoCloseable {
         entries.reserve(capacity);
         rows.reserve(capacity);
         uniqueAt.reserve(capacity);
-        firstPosition.reserve(capacity);
-        nextPosition.reserve(capacity);
+        firstPlace.reserve(capacity + 1);
+        repeat.reserve(capacity);
         occurrences.reserve(capacity);
         if (deduplicate) {
             seen.reserve(places());
@@ -173,7 +177,7 @@ public final class KeyBatch implements AutoCloseable {
         uniques = size;
     }
 
-    /** Chains each unique's positions in batch order, and counts them. */
+    /** Counts each unique's positions, and gives them their places: a counting sort. */
     public void link() {
         if (linked) {
             return;
@@ -181,20 +185,21 @@ public final class KeyBatch implements AutoCloseable {
         linked = true;
         if (uniques == size) {
             for (int at = 0; at < size; at++) {
-                firstPosition.set(at, at);
-                nextPosition.set(at, END);
                 occurrences.set(at, 1);
             }
             return;
         }
-        Memory.fill(firstPosition.address(), (long) uniques * Integer.BYTES, END);
         Memory.fill(occurrences.address(), (long) uniques * Integer.BYTES, 0);
-        for (int position = size - 1; position >= 0; position--) {
+        for (int position = 0; position < size; position++) {
             int unique = uniqueAt.get(position);
-            nextPosition.set(position, firstPosition.get(unique));
-            firstPosition.set(unique, position);
-            occurrences.set(unique, occurrences.get(unique) + 1);
+            int earlier = occurrences.get(unique);
+            repeat.set(position, earlier);
+            occurrences.set(unique, earlier + 1);
         }
+        for (int unique = 0, place = 0; unique < uniques; place += occurrences.get(unique++)) {
+            firstPlace.set(unique, place);
+        }
+        firstPlace.set(uniques, size);
     }
 
     /** Lists the uniques that were resolved to no row. They are usually few, and scattered beyond prediction. */

@@ -38,7 +38,7 @@ public final class TableBatch {
         return size;
     }
 
-    /** Whether any feature is pooled. Only then are there {@link KeyBatch#scales}. */
+    /** Whether any feature is pooled. Only those have {@link KeyBatch#scales}. */
     public boolean isPooled() {
         return bagStarts > 0;
     }
@@ -75,7 +75,7 @@ public final class TableBatch {
                     scale(span, bag, padding);
                 }
             } else {
-                fill(span.firstPosition, span.firstPosition + (int) span.feature.size(), 1);
+                largestScale = Math.max(largestScale, 1);
             }
         }
     }

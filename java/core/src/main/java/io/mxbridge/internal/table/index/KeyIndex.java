@@ -50,32 +50,47 @@ public final class KeyIndex implements AutoCloseable {
         return segment(hash).find(key, hash);
     }
 
+    /** The bucket at which the search for a key starts. The line after it can be read too. */
+    public long home(long key) {
+        long hash = hash(key);
+        return segment(hash).home(hash);
+    }
+
     /** Finds the keys in {@code [from, to)}, which are few enough for their buckets to stay in the cache. */
     public void find(LongArray keys, LongArray entries, long from, long to) {
-        for (long i = from; i < to; i++) {
-            long hash = hash(keys.get(i));
-            entries.set(i, segment(hash).home(hash));
-        }
-        Prefetch.lines(entries.at(from), (int) (to - from), 0);
-        // One key in eight is not in its home bucket. Those are listed, so that their next misses overlap too.
+        int count = (int) (to - from);
         long buckets = Scratch.address();
-        long indices = buckets + (to - from) * Long.BYTES;
-        long listed = 0;
-        for (long i = from; i < to; i++) {
-            long bucket = entries.get(i);
+        long indices = buckets + (long) count * Long.BYTES;
+        for (int i = 0; i < count; i++) {
+            Memory.putLong(buckets + (long) i * Long.BYTES, home(keys.get(from + i)));
+            Memory.putLong(indices + (long) i * Long.BYTES, from + i);
+        }
+        while (count > 0) {
+            Prefetch.lines(buckets, count, 0);
+            count = probe(keys, entries, buckets, indices, count);
+        }
+    }
+
+    /**
+     * Tries one bucket for each of some keys. About one in six must go on to the next. Those stay in the lists, with no
+     * branch, so that their next misses overlap too, and their number is returned.
+     */
+    private int probe(LongArray keys, LongArray entries, long buckets, long indices, int count) {
+        long left = 0;
+        for (int listed = 0; listed < count; listed++) {
+            long bucket = Memory.getLong(buckets + (long) listed * Long.BYTES);
+            long i = Memory.getLong(indices + (long) listed * Long.BYTES);
+            if (Segment.isEnd(bucket)) {
+                entries.set(i, find(keys.get(i)));
+                continue;
+            }
             long entry = Segment.match(bucket, keys.get(i));
             entries.set(i, entry);
-            if (entry == Entry.NONE) {
-                Memory.putLong(buckets + listed, bucket);
-                Memory.putLong(indices + listed, i);
-                listed += Long.BYTES;
-            }
+            Memory.putLong(buckets + left, bucket + Memory.LINE);
+            Memory.putLong(indices + left, i);
+            left += Segment.goesOn(bucket, entry) & Long.BYTES;
         }
-        Prefetch.lines(buckets, (int) (listed / Long.BYTES), Memory.LINE);
-        for (long at = 0; at < listed; at += Long.BYTES) {
-            long i = Memory.getLong(indices + at);
-            entries.set(i, find(keys.get(i)));
-        }
+        return (int) (left / Long.BYTES);
     }
 
     /** Adds a key that is absent, and for which a {@link Reservation} has been made. */

@@ -23,6 +23,8 @@ final class Segment implements AutoCloseable {
     private static final int TAKEN = (1 << Entry.PER_BUCKET) - 1;
     private static final int ONE_PASSED = 1 << 2 * Entry.PER_BUCKET;
 
+    private static final int END = -1;
+
     /** In [0, 1). Segments fill alike, so each has its own ladder of sizes, and they grow one at a time. */
     private final double stagger;
 
@@ -56,6 +58,16 @@ final class Segment implements AutoCloseable {
                 | isZero(Memory.getLong(bucket + 2 * Long.BYTES) ^ key) << 2;
         int found = equal & control(bucket);
         return Entry.at(bucket, found >>> 1) & -found >> 31;
+    }
+
+    /** All ones if a search must go on from a bucket in which it matched this entry, and otherwise 0. */
+    static long goesOn(long bucket, long entry) {
+        return (entry - 1 & -Integer.toUnsignedLong(control(bucket) & -ONE_PASSED)) >> 63;
+    }
+
+    /** Whether this is the line after a segment's last bucket, from which a search must go back to the first. */
+    static boolean isEnd(long bucket) {
+        return control(bucket) == END;
     }
 
     long find(long key, long hash) {
@@ -186,9 +198,9 @@ final class Segment implements AutoCloseable {
     }
 
     private void resize(long newBuckets) {
-        // One line more, since the line after any bucket may be prefetched.
         Block larger = new Block((newBuckets + 1) * Memory.LINE);
         Memory.fill(larger.address(), larger.bytes(), 0);
+        addToControl(larger.address() + newBuckets * Memory.LINE, END);
         long oldBuckets = buckets;
         try (Block old = memory) {
             memory = larger;

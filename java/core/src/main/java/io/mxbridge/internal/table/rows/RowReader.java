@@ -29,6 +29,8 @@ public final class RowReader {
                     for (long first = from; first < to; first += atOnce) {
                         int count = (int) Math.min(atOnce, to - first);
                         fetch(batch, start + first, count, offset, bytes, rows);
+                        // Stores miss the cache one after another, and loads side by side.
+                        Prefetch.strided(out.at(first), out.stride(), count, bytes);
                         math.gather(rows, count, out.at(first), out.stride(), bytes);
                     }
                 });

@@ -3,6 +3,9 @@ package io.mxbridge.internal.table.rows;
 import static io.mxbridge.internal.table.batch.KeyBatch.NO_ROW;
 
 import io.mxbridge.internal.Parallel;
+import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Prefetch;
+import io.mxbridge.internal.memory.Scratch;
 import io.mxbridge.internal.memory.WorkspaceBlock;
 import io.mxbridge.internal.table.batch.KeyBatch;
 import io.mxbridge.internal.table.index.Arc;
@@ -148,21 +151,27 @@ public final class RowStore implements AutoCloseable {
         admit(batch, mode, step);
     }
 
-    /**
-     * {@link #reserve} and then {@link #commit}. Where no cap can refuse the batch, it finds, counts and ages each key
-     * in one pass.
-     *
-     * @throws TableFullException with nothing changed
-     */
-    public void resolveAndAdmit(KeyBatch batch, AccessMode mode, long step) {
-        if (mode == AccessMode.UPDATE_ADMITTED || replacement != null || mayRefuse(batch)) {
-            reserve(batch, mode, step);
-            commit(batch, mode, step);
-        } else {
-            resolveAndNote(batch, mode, step);
+    /** Whether a bound or a cap may refuse a batch, so that it must go through {@link #reserve} and {@link #commit}. */
+    public boolean mayRefuse(KeyBatch batch) {
+        return replacement != null
+                || settings.maxBytes() != TableSettings.NO_CAP
+                || batch.uniques() > Integer.MAX_VALUE - pages.size();
+    }
+
+    /** Finds, counts and ages each key in one pass, and allocates what {@link #admit} will need. */
+    public void noteAndReserve(KeyBatch batch, AccessMode mode, long step) {
+        resolveAndNote(batch, mode, step);
+        if (mode != AccessMode.UPDATE_ADMITTED) {
             makeRoom(batch, mode);
-            admit(batch, mode, step);
         }
+    }
+
+    /** Gives rows to the keys that are due, once there is room for them. */
+    public void admit(KeyBatch batch, AccessMode mode, long step) {
+        if (mode != AccessMode.UPDATE_ADMITTED && batch.incomplete) {
+            enterRowless(batch, mode, step);
+        }
+        batch.usedInStep = step;
     }
 
     /** Makes room for the keys of a table that is being restored. */
@@ -323,13 +332,6 @@ public final class RowStore implements AutoCloseable {
         }
     }
 
-    private void admit(KeyBatch batch, AccessMode mode, long step) {
-        if (mode != AccessMode.UPDATE_ADMITTED && batch.incomplete) {
-            enterRowless(batch, mode, step);
-        }
-        batch.usedInStep = step;
-    }
-
     /** Enters the keys that {@link #makeRoom} listed. */
     private void enterRowless(KeyBatch batch, AccessMode mode, long step) {
         resolve(batch);
@@ -337,6 +339,9 @@ public final class RowStore implements AutoCloseable {
         long pendingBefore = pending;
         batch.incomplete = false;
         for (int listed = 0; listed < batch.rowlessCount(); listed++) {
+            if (listed % Prefetch.MOST_ROWS == 0) {
+                prefetchBuckets(batch, listed);
+            }
             insert(batch, batch.rowless(listed), mode);
             note(batch, batch.rowless(listed), mode, step);
             changes.mark(batch.entries.get(batch.rowless(listed)));
@@ -350,8 +355,14 @@ public final class RowStore implements AutoCloseable {
         }
     }
 
-    private boolean mayRefuse(KeyBatch batch) {
-        return settings.maxBytes() != TableSettings.NO_CAP || batch.uniques() > Integer.MAX_VALUE - pages.size();
+    private void prefetchBuckets(KeyBatch batch, int firstListed) {
+        int count = Math.min(Prefetch.MOST_ROWS, batch.rowlessCount() - firstListed);
+        long list = Scratch.address();
+        for (int i = 0; i < count; i++) {
+            Memory.putLong(list + (long) i * Long.BYTES, index.home(batch.key(batch.rowless(firstListed + i))));
+        }
+        Prefetch.lines(list, count, 0);
+        Prefetch.lines(list, count, Memory.LINE);
     }
 
     /** Lists a resolved batch's keys that have no row, and allocates all that they will need. */

@@ -13,12 +13,14 @@ import io.mxbridge.internal.table.batch.KeyBatch;
 import io.mxbridge.internal.table.batch.TableBatch;
 import io.mxbridge.internal.table.batch.TableBatch.Span;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.LongStream;
 
 /** One table's gradients, where its features' lie, which it sums for each key in batch order. */
 public final class Gradients {
     /** A larger sum is taken for a fault. Its square is still well within float32. */
     public static final float LIMIT = 1e15f;
 
+    private static final int ONE = Float.floatToRawIntBits(1);
     private static final long SCAN_BYTES = 64 << 10;
 
     /** Gradients up to this size stay in a core's own cache. */
@@ -29,9 +31,8 @@ public final class Gradients {
     private final FeatureRows[] rows;
     private final RowMath math;
     private final long rowBytes;
-    private final boolean scaled;
-    /** The rows of a table's one plain feature. Otherwise null, and each position's address is listed. */
-    private final FeatureRows direct;
+    /** Whether each key has one gradient, with no scale. */
+    private final boolean asGiven;
 
     /** Takes the rows of every feature, by its number. */
     public Gradients(TableBatch features, FeatureRows[] rows, long rowBytes) {
@@ -40,15 +41,11 @@ public final class Gradients {
         this.rowBytes = rowBytes;
         batch = features.keys;
         math = Kernels.rowMath(rowBytes / Float.BYTES);
-        scaled = features.isPooled();
-        direct = features.spans.size() == 1 && !scaled
-                ? rows[features.spans.get(0).number()]
-                : null;
+        asGiven = !features.isPooled() && batch.uniques() == batch.size();
         batch.link();
-        if (direct == null) {
-            batch.gradients.reserve(batch.capacity());
-            features.spans.forEach(span -> list(span, rows[span.number()]));
-        }
+        batch.gradients.reserve(batch.capacity());
+        batch.gradientScales.reserve(batch.capacity());
+        features.spans.forEach(span -> list(span, rows[span.number()]));
     }
 
     /** The largest magnitude in some float32 values, or NaN if any is NaN. */
@@ -73,7 +70,7 @@ public final class Gradients {
             return;
         }
         for (int unique = 0; unique < batch.uniques(); unique++) {
-            float largest = math.largestMagnitude(sum(unique, Scratch.address()), rowBytes);
+            float largest = math.largestMagnitude(Memory.getLong(sums(unique, 1)), rowBytes);
             if (!(largest <= LIMIT)) {
                 throw new IllegalArgumentException("grads must be finite, and sum to at most 1e15 in magnitude for each"
                         + " key, but key " + batch.key(unique) + featuresOf(unique) + " has " + largest
@@ -86,53 +83,73 @@ public final class Gradients {
     void prefetch() {
         for (Span span : features.spans) {
             FeatureRows own = rows[span.number()];
-            if (own.stride() > rowBytes + 2 * Memory.LINE && span.feature().rows() * rowBytes <= CACHED_BYTES) {
+            if (span.feature().rows() * rowBytes <= CACHED_BYTES) {
                 Prefetch.strided(own.address(), own.stride(), span.feature().rows(), rowBytes);
             }
         }
     }
 
-    /** Writes every key's {@link #sum}. Going by position, and not by key, leaves no branch to mispredict. */
+    /** Writes every key's sum. */
     public void sumAll(long out) {
         prefetch();
-        Memory.fill(out, batch.uniques() * rowBytes, 0);
-        for (int position = 0; position < batch.size(); position++) {
-            long sum = out + batch.uniqueAt(position) * rowBytes;
-            math.addScaled(sum, scaled ? batch.scales.get(position) : 1, at(position), sum, rowBytes);
+        int atOnce = Prefetch.rowsAtOnce(rowBytes);
+        for (long first = 0; first < batch.uniques(); first += atOnce) {
+            int count = (int) Math.min(atOnce, batch.uniques() - first);
+            math.gather(sums(first, count), count, out + first * rowBytes, rowBytes, rowBytes);
         }
     }
 
-    /** The address of a key's summed gradient: where it lies if that needs no arithmetic, and otherwise {@code scratch}. */
-    long sum(long unique, long scratch) {
-        int position = batch.firstPosition(unique);
-        if (scaled) {
-            long sum = KeyBatch.NO_ROW;
-            for (; position != KeyBatch.END; position = batch.nextPosition(position)) {
-                math.addScaled(sum, batch.scales.get(position), at(position), scratch, rowBytes);
-                sum = scratch;
-            }
-            return sum;
+    /**
+     * Sums the gradients of up to {@link Prefetch#rowsAtOnce} keys, and returns a list of the sums' addresses, which holds
+     * until this thread next uses its {@link Scratch}. A gradient that needs no arithmetic stays where it lies.
+     */
+    long sums(long first, int count) {
+        if (asGiven) {
+            return batch.gradients.at(first);
         }
-        long sum = at(position);
-        while ((position = batch.nextPosition(position)) != KeyBatch.END) {
-            math.add(sum, at(position), scratch, rowBytes);
-            sum = scratch;
+        long list = Scratch.address();
+        long due = list + Prefetch.MOST_ROWS * Long.BYTES;
+        long sum = due + Prefetch.MOST_ROWS * Long.BYTES;
+        // Which keys need arithmetic cannot be predicted, so they are listed with no branch.
+        long end = due;
+        for (int i = 0; i < count; i++) {
+            int place = batch.firstPlace(first + i);
+            int repeats = batch.firstPlace(first + i + 1) - place - 1;
+            int work = repeats | Float.floatToRawIntBits(batch.gradientScales.get(place)) ^ ONE;
+            Memory.putLong(list + (long) i * Long.BYTES, batch.gradients.get(place));
+            Memory.putLong(end, i);
+            end += ((work | -work) >>> 31) * Long.BYTES;
         }
-        return sum;
-    }
-
-    private long at(int position) {
-        return direct != null ? direct.at(position) : batch.gradients.get(position);
+        for (; due != end; due += Long.BYTES, sum += rowBytes) {
+            long i = Memory.getLong(due);
+            int place = batch.firstPlace(first + i);
+            int terms = batch.firstPlace(first + i + 1) - place;
+            long scales = batch.gradientScales.address() + (long) place * Float.BYTES;
+            math.addRows(KeyBatch.NO_ROW, scales, batch.gradients.at(place), terms, sum, rowBytes);
+            Memory.putLong(list + i * Long.BYTES, sum);
+        }
+        return list;
     }
 
     private void list(Span span, FeatureRows own) {
-        int position = span.firstPosition();
-        for (long row = 0; row < span.feature().rows(); row++) {
-            int end = span.feature().isPooled() ? features.bagStart(span, row + 1) : position + 1;
-            for (; position < end; position++) {
-                batch.gradients.set(position, own.at(row));
+        int first = span.firstPosition();
+        if (!span.feature().isPooled()) {
+            for (int row = 0, end = (int) span.feature().rows(); row < end; row++) {
+                list(first + row, own.at(row), 1);
+            }
+            return;
+        }
+        for (int bag = 0, position = first; bag < span.feature().rows(); bag++) {
+            for (int end = features.bagStart(span, bag + 1); position < end; position++) {
+                list(position, own.at(bag), batch.scales.get(position));
             }
         }
+    }
+
+    private void list(int position, long gradient, float scale) {
+        int place = batch.place(position);
+        batch.gradients.set(place, gradient);
+        batch.gradientScales.set(place, scale);
     }
 
     private String featuresOf(int unique) {
@@ -145,11 +162,7 @@ public final class Gradients {
     }
 
     private boolean holds(Span span, int unique) {
-        int position = batch.firstPosition(unique);
-        while (position != KeyBatch.END && position < span.firstPosition()) {
-            position = batch.nextPosition(position);
-        }
-        return position != KeyBatch.END
-                && position < span.firstPosition() + span.feature().size();
+        return LongStream.range(0, span.feature().size())
+                .anyMatch(at -> batch.uniqueAt(span.firstPosition() + at) == unique);
     }
 }

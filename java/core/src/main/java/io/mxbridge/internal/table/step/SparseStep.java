@@ -2,8 +2,8 @@ package io.mxbridge.internal.table.step;
 
 import io.mxbridge.internal.Parallel;
 import io.mxbridge.internal.kernel.Kernel;
+import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.Prefetch;
-import io.mxbridge.internal.memory.Scratch;
 import io.mxbridge.internal.table.batch.KeyBatch;
 import io.mxbridge.internal.table.rows.RowLayout;
 import io.mxbridge.internal.table.rows.RowStore;
@@ -38,26 +38,24 @@ public final class SparseStep {
         gradients.prefetch();
         int atOnce = Prefetch.rowsAtOnce(rowBytes);
         Parallel.forEach(batch.uniques(), RowStore.GRAIN, (from, to) -> {
-            long scratch = Scratch.address();
             for (long first = from; first < to; first += atOnce) {
-                long last = Math.min(to, first + atOnce);
-                Prefetch.rows(batch.rows.at(first), (int) (last - first), rowBytes);
-                update(first, last, scratch);
+                int count = (int) Math.min(atOnce, to - first);
+                long sums = gradients.sums(first, count);
+                Prefetch.rows(batch.rows.at(first), count, rowBytes);
+                update(first, count, sums);
             }
         });
         long unique = firstDiverged.get();
         return unique == Long.MAX_VALUE ? OptionalLong.empty() : OptionalLong.of(batch.key(unique));
     }
 
-    private void update(long from, long to, long scratch) {
-        for (long unique = from; unique < to; unique++) {
-            long row = batch.rows.get(unique);
-            if (row == KeyBatch.NO_ROW) {
-                continue;
-            }
-            long gradient = gradients.sum(unique, scratch);
-            if (!kernel.apply(row, gradient, row + firstSlot, row + secondSlot, weightBytes)) {
-                firstDiverged.accumulateAndGet(unique, Math::min);
+    private void update(long first, int count, long sums) {
+        for (int i = 0; i < count; i++) {
+            long row = batch.rows.get(first + i);
+            long gradient = Memory.getLong(sums + (long) i * Long.BYTES);
+            if (row != KeyBatch.NO_ROW
+                    && !kernel.apply(row, gradient, row + firstSlot, row + secondSlot, weightBytes)) {
+                firstDiverged.accumulateAndGet(first + i, Math::min);
             }
         }
     }

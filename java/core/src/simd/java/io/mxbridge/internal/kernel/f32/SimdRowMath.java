@@ -38,17 +38,6 @@ public final class SimdRowMath extends RowMath {
     }
 
     @Override
-    public void add(long left, long right, long to, long bytes) {
-        long at = 0;
-        for (long end = whole(bytes); at != end; at += BYTES) {
-            store(to + at, load(left + at).add(load(right + at)));
-        }
-        if (at != bytes) {
-            super.add(left + at, right + at, to + at, bytes - at);
-        }
-    }
-
-    @Override
     public void addScaled(long left, float scale, long right, long to, long bytes) {
         long at = 0;
         for (long end = whole(bytes); at != end; at += BYTES) {
