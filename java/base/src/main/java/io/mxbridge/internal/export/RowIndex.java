@@ -46,9 +46,10 @@ public final class RowIndex {
         return region.address(start + slot * Integer.BYTES);
     }
 
-    /** The first row that may be that of a hash, or {@link #NO_ROW}, given what its home slot holds. */
-    public int firstRow(long hash, int atHome) {
-        return ((atHome ^ (int) hash) & ~rowMask) == 0 ? (atHome & rowMask) - 1 : row(probe(home(hash), hash));
+    /** The row in a hash's home slot, if it may be the hash's, or else {@link #NO_ROW}. This does not branch. */
+    public int rowAtHome(long hash, int atHome) {
+        int misfit = (atHome ^ (int) hash) & ~rowMask;
+        return (atHome & rowMask) - 1 | (misfit | -misfit) >> 31;
     }
 
     /** The first slot from this one on that is empty, or whose row may be that of the hash. */

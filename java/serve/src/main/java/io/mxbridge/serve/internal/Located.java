@@ -20,6 +20,7 @@ final class Located {
     final int[] numbers = new int[KEYS];
 
     final int[] places = new int[KEYS];
+    final int[] displaced = new int[KEYS];
     /** Takes what was read only to bring it into the cache, so that the compiler cannot drop the reads. */
     private int touched;
 

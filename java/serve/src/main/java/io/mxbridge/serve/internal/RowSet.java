@@ -65,11 +65,22 @@ record RowSet(
         }
         block.touch(count, 0);
         int found = 0;
+        int away = 0;
         int[] places = block.places;
+        int[] displaced = block.displaced;
         for (int i = 0; i < count; i++) {
-            numbers[found] = index.firstRow(hashes[i], Memory.getInt(addresses[i]));
+            int row = index.rowAtHome(hashes[i], Memory.getInt(addresses[i]));
+            numbers[found] = row;
+            places[found] = displaced[away] = i;
+            found += ~row >>> 31;
+            away += row >>> 31;
+        }
+        for (int at = 0; at < away; at++) {
+            int i = displaced[at];
+            int row = index.row(index.probe(index.home(hashes[i]), hashes[i]));
+            numbers[found] = row;
             places[found] = i;
-            found += ~numbers[found] >>> 31;
+            found += ~row >>> 31;
         }
         touch(block, found, keys, Long.BYTES, Integer.MAX_VALUE);
         if (codec.scalingBytes() > 0) {
