@@ -1,8 +1,11 @@
+import gc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
 import mxbridge as mx
+from mxbridge._jvm import java_class
 from export_cases import PRECISIONS, decoded, eventually, table_of
 
 KEYS = np.arange(400)
@@ -108,6 +111,26 @@ def test_a_watched_export_follows_a_folder_waits_at_a_gap_and_takes_a_new_base(c
         mx.export(chain, "export")
         advance(chain, 11)
         eventually(lambda: served.lookup(0) == 11 and served.table().precision == "fp32")
+
+
+def test_a_full_save_straight_after_a_delta_keeps_the_chain(chain):
+    chain.save("d/base")
+    advance(chain, 4)
+    with mx.open_export("export", deltas="d") as served:
+        assert served.lookup(0) == 4
+
+
+def test_deltas_that_change_the_same_rows_take_no_more_memory_and_closing_returns_it(chain):
+    gc.collect()  # other tests' tables
+    held, blocks = [], java_class("io.mxbridge.internal.memory.Block")
+    with mx.open_export("export", deltas="d") as served:
+        for step in range(4, 10):
+            advance(chain, step)
+            before = blocks.liveBytes()
+            served.reload()
+            held.append(blocks.liveBytes() - before)
+    assert held == [0] * 6
+    assert blocks.liveBytes() < before
 
 
 def test_a_group_follows_deltas_whatever_its_tables_were_saved_as(tmp_path):

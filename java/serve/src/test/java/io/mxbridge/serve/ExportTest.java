@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 
 import io.mxbridge.internal.checkpoint.AtomicFile;
+import io.mxbridge.internal.checkpoint.Cancellation;
 import io.mxbridge.internal.export.ExportHeader;
 import io.mxbridge.internal.export.ExportWriter;
 import io.mxbridge.internal.export.ExportedFeature;
@@ -94,6 +95,17 @@ class ExportTest {
             assertThat(rows).containsExactly(9, 2, 0, 257, 9, 0, 0, 0);
         }
         assertThatIllegalStateException().isThrownBy(export::table).withMessage("the export is closed");
+    }
+
+    @Test
+    @SuppressWarnings("try")
+    void aSignalHandlerCannotUnmapWhatAnUpdateIsReading() throws IOException {
+        try (Export export = Export.open(file)) {
+            try (Cancellation handler = Cancellation.by(export::close, 0)) {
+                assertThatIllegalStateException().isThrownBy(export::reload).withMessageContaining("own update");
+            }
+            assertThat(export.table().lookup(1)).containsExactly(1, 0, 256);
+        }
     }
 
     @Test

@@ -25,6 +25,7 @@ public final class LiveVersion implements AutoCloseable {
     private volatile DeltaFolder folder;
     private volatile Exception failure;
     private Watcher watcher;
+    private boolean updating;
 
     /**
      * Opens an export.
@@ -59,32 +60,30 @@ public final class LiveVersion implements AutoCloseable {
     }
 
     /** Takes the file if it is another export, and then the deltas of the folder. Returns whether anything changed. */
-    public synchronized boolean reload() throws IOException {
-        Version before = requireReplaceable();
-        Version next = null;
-        try {
+    public boolean reload() throws IOException {
+        return update(() -> {
             try {
-                next = fileIfChanged();
-            } finally {
-                catchUp(next); // deltas go on coming while a new file is still being copied
+                takeFileAndDeltas();
+                failure = null;
+            } catch (IOException | RuntimeException e) {
+                failure = e;
+                throw e;
             }
-            failure = null;
-            return current != before;
-        } catch (IOException | RuntimeException e) {
-            failure = e;
-            throw e;
-        }
+        });
     }
 
-    public synchronized void applyDelta(Path delta) throws IOException {
-        swap(attached(DeltaFile.apply(delta, requireReplaceable()), delta));
+    public void applyDelta(Path delta) throws IOException {
+        update(() -> swap(attached(DeltaFile.apply(delta, current), delta)));
     }
 
     /** From now on a reload applies the deltas in this folder, as this call does. */
-    public synchronized void follow(Path deltas) throws IOException {
-        requireReplaceable();
-        folder = new DeltaFolder(deltas.toAbsolutePath());
-        catchUp(null);
+    public void follow(Path deltas) throws IOException {
+        update(() -> {
+            DeltaFolder followed = new DeltaFolder(deltas.toAbsolutePath());
+            followed.list(); // one that cannot be read must not fail every later reload
+            folder = followed;
+            catchUp(null);
+        });
     }
 
     public synchronized void watch() {
@@ -101,6 +100,7 @@ public final class LiveVersion implements AutoCloseable {
 
     @Override
     public synchronized void close() {
+        requireNotUpdating();
         if (watcher != null) {
             watcher.stop();
         }
@@ -110,6 +110,31 @@ public final class LiveVersion implements AutoCloseable {
             last.close();
         } else if (last != null) {
             last.retire();
+        }
+    }
+
+    private interface Update {
+        void run() throws IOException;
+    }
+
+    /** Returns whether the version changed. */
+    private synchronized boolean update(Update update) throws IOException {
+        Version before = requireReplaceable();
+        updating = true;
+        try {
+            update.run();
+            return current != before;
+        } finally {
+            updating = false;
+        }
+    }
+
+    private void takeFileAndDeltas() throws IOException {
+        Version next = null;
+        try {
+            next = fileIfChanged();
+        } finally {
+            catchUp(next); // deltas go on coming while a new file is still being copied
         }
     }
 
@@ -181,6 +206,14 @@ public final class LiveVersion implements AutoCloseable {
         if (attach == null) {
             throw new IllegalStateException("a pinned export never changes: update the one that it came from");
         }
+        requireNotUpdating();
         return requireOpen();
+    }
+
+    /** Python's signal handlers run within a long read, on the thread that has the monitor. */
+    private void requireNotUpdating() {
+        if (updating) {
+            throw new IllegalStateException("the export cannot be updated or closed from within its own update");
+        }
     }
 }
