@@ -93,6 +93,11 @@ def test_days_saved_as_deltas_and_merged_equal_days_saved_whole(mxbridge, first_
         if number == 2:
             assert mxbridge("merge base 1.delta 2.delta --output base").out == "Saved base\n"
     assert replay("base", "3.delta") == replay("whole")
+    assert len(read("3.delta")[1]["linear/keys"]) < 0.6 * len(read("whole")[1]["linear/keys"])
+    mx.export(mx.load_model("base"), "export", precision="fp32")
+    for model in "base", "export":
+        assert mxbridge(f"predict {model} 3.csv --deltas 3.delta").out == mxbridge("predict whole 3.csv").out
+        assert "follow" in mxbridge(f"evaluate {model} 3.csv --deltas 1.delta").refusal
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def _add_train(train: argparse.ArgumentParser) -> None:
     label = option("--label", required=True, metavar="COL", help="the column to predict (with --init: the model's)")
     option("--output", required=True, metavar="MODEL", help="where to save the model")
     option("--init", action=_Excusing, const=label, metavar="MODEL", help="go on from this model; it may be --output")
-    option("--deltas", action="extend", nargs="*", default=[], metavar="FILE", help="that follow --init, in order")
+    _add_deltas(train, "--init")
     option("--save-delta", action="store_true", help="save only what changed since --init and its --deltas")
 
     option = train.add_argument_group("columns").add_argument
@@ -119,6 +119,7 @@ def _add_predict(predict: argparse.ArgumentParser) -> None:
     option = predict.add_argument
     option("model", metavar="MODEL", help="a model, or an export of one")
     _add_data(predict)
+    _add_deltas(predict, "MODEL")
     option("--keep", action="extend", type=_names, default=[], metavar="A,B", help="columns to copy, such as an id")
     option("--output", metavar="FILE", help="a .csv or .parquet file to replace (default: CSV on standard output)")
     option("--explain", type=_count, metavar="N", help="add the N columns that move each row's score the most")
@@ -129,6 +130,7 @@ def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
     option = evaluate.add_argument
     option("model", metavar="MODEL", help="a model, or an export of one")
     _add_data(evaluate)
+    _add_deltas(evaluate, "MODEL")
     option("--label", metavar="COL", help="the column of true values (default: the model's)")
     option("--weight", metavar="COL", help="the rows' weights (default: the model's column, if DATA has it)")
     option("--group", metavar="COL", help="also measure the rows of each value of this column")
@@ -140,6 +142,11 @@ def _add_evaluate(evaluate: argparse.ArgumentParser) -> None:
 def _add_data(command: argparse.ArgumentParser) -> None:
     summary = "CSV or Parquet files, folders of them, globs, or - for standard input"
     command.add_argument("data", metavar="DATA", nargs="+", help=summary)
+
+
+def _add_deltas(command: argparse.ArgumentParser, base: str) -> None:
+    summary = f"the deltas that follow {base}, in order"
+    command.add_argument("--deltas", action="extend", nargs="*", default=[], metavar="FILE", help=summary)
 
 
 def _add_dialect(command: argparse.ArgumentParser) -> None:

@@ -27,10 +27,12 @@ _HEADINGS = {"mean_prediction": "mean prediction", "mean_label": "mean label", *
 def run(arguments: Namespace) -> int:
     """Reads the rows once, and prints their figures."""
     start_jvm_quietly()
-    with closing(open_model(arguments.model)) as model:
+    with closing(open_model(arguments.model, arguments.deltas)) as model:
         wanted = (arguments.label or model.label, arguments.weight or model.training.get("weight"), arguments.group)
         with open_for(model, arguments, *wanted) as source:
-            check_destinations({"plot": arguments.plot}, {"model": [arguments.model], "data": source.files})
+            check_destinations(
+                {"plot": arguments.plot}, {"model": [arguments.model, *arguments.deltas], "data": source.files}
+            )
             rows = labelled_rows(source, model, arguments.label, arguments.weight)
             if arguments.group is not None:
                 rows = replace(rows, kept=[source.position(arguments.group)])

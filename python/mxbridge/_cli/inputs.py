@@ -1,7 +1,7 @@
 """Opens a command's model, and finds in its data the columns that the options or the model name."""
 
 from argparse import Namespace
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import fields
 
 from mxbridge._cli.terminal import note
@@ -16,11 +16,16 @@ from mxbridge._models.model import Model, Predictor
 from mxbridge._models.rows import Column, Rows
 
 
-def open_model(path: str) -> Predictor:
-    """MODEL, which is a model's file or an export of one."""
-    with interruptible():
-        exported = ServedModelBridges().open_if_export(path)
-    return Predictor(exported) if exported else Model.load(path)
+def open_model(path: str, deltas: list[str]) -> Predictor:
+    """MODEL, which is a model's file or an export of one, after its deltas."""
+    with interruptible(), ExitStack() as on_failure:
+        if not (exported := ServedModelBridges().open_if_export(path)):
+            return Model.load(path, deltas=deltas)
+        on_failure.callback(exported.close)
+        for delta in deltas:
+            exported.export().apply_delta(delta)
+        on_failure.pop_all()
+    return Predictor(exported)
 
 
 def dialect_of(arguments: Namespace, model: Predictor | None, *, as_trained: bool = False) -> Dialect:

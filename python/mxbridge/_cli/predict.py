@@ -23,8 +23,11 @@ def run(arguments: Namespace) -> int:
     """Writes one row for each row, as the rows are read."""
     start_jvm_quietly()
     output = None if arguments.output == "-" else arguments.output
-    with closing(open_model(arguments.model)) as model, open_for(model, arguments, *arguments.keep) as source:
-        check_destinations({"output": output}, {"model": [arguments.model], "data": source.files})
+    with (
+        closing(open_model(arguments.model, arguments.deltas)) as model,
+        open_for(model, arguments, *arguments.keep) as source,
+    ):
+        check_destinations({"output": output}, {"model": [arguments.model, *arguments.deltas], "data": source.files})
         rows = Rows(source, find_fields(source, model), kept=list(dict.fromkeys(map(source.position, arguments.keep))))
         reasons = min(arguments.explain or 0, len(model.fields))
         schema = _schema(source, rows.kept, reasons)

@@ -108,7 +108,9 @@ def _train(data: _Data, settings: Settings, start: Model | None, arguments: Name
 
     with closing(Progress("log loss" if data["data"].classes else "RMSE")) as progress:
         options: dict[str, Any] = {"validation": data.get("validation"), "report": progress, "after_pass": measure}
-        return train(data["data"], settings, start=start, hold_out=not test, **options), tests
+        return train(
+            data["data"], settings, start=start, hold_out=not test, for_delta=arguments.save_delta, **options
+        ), tests
 
 
 def _summary(result: Run, data: _Data, tests: list[Metrics]) -> dict[str, Any]:

@@ -155,10 +155,10 @@ class Model(Predictor):
             return cls(ModelBridges().take_over(load_checkpoint(path, deltas, learning_rate), path))
 
     @classmethod
-    def load_temporary(cls, path: FilePath, former: Model | None = None) -> Model:
-        """Reads a file that nobody keeps. Deltas follow the last save of the model that it replaces, if any."""
+    def load_temporary(cls, path: FilePath, later: Model | None = None) -> Model:
+        """Reads a file that nobody keeps. Deltas follow no file, or else the last save of its ``later`` self."""
         model = cls.load(path)
-        model._java.stand_in_for(former and former._java)
+        model._java.stand_in_for(later and later._java)
         return model
 
     def save(self, path: FilePath, kind: SaveKind = "FULL") -> None:

@@ -55,6 +55,7 @@ def train(
     one_pass: bool = False,
     validation: Rows | None = None,
     hold_out: bool = False,
+    for_delta: bool = False,
     report: Report = lambda *_: None,
     after_pass: Callable[[Model], None] = lambda _: None,
 ) -> Run:
@@ -70,6 +71,7 @@ def train(
         one_pass: Whether to make just one pass, as if ``settings`` said so.
         validation: Rows on which to choose the open settings and the best pass. ``epochs`` is then a limit.
         hold_out: Whether to measure a new model on held-out rows even if there is nothing to choose.
+        for_delta: Whether a delta is to follow the last save of ``start``.
         report: Shows progress.
         after_pass: Is given the model after each pass over all rows.
     """
@@ -91,7 +93,7 @@ def train(
 
         if measured:
             stop = EarlyStop(settings.epochs or MOST_EPOCHS, PATIENCE if passes.first.last else _PATIENCE_OF_A_STREAM)
-            _keep_best_pass(run, stop, make_pass, measured, report)
+            _keep_best_pass(run, stop, make_pass, measured, report, for_delta)
         else:
             for epoch in range(run.epochs):
                 make_pass(epoch)
@@ -182,9 +184,9 @@ def _batch_size(settings: Settings, first: Chunk) -> int:
 
 
 def _keep_best_pass(
-    run: Run, stop: EarlyStop, make_pass: Callable[[int], None], measured: Measure, report: Report
+    run: Run, stop: EarlyStop, make_pass: Callable[[int], None], measured: Measure, report: Report, for_delta: bool
 ) -> None:
-    """The best model so far waits in a file, so that memory holds only one."""
+    """The best model so far waits in a file, so memory holds only one, unless a delta needs what the last one knows."""
     run.validation, run.epochs = stop, stop.limit
     with tempfile.TemporaryDirectory(prefix="mxbridge-") as folder:
         best = Path(folder, "best")
@@ -195,8 +197,10 @@ def _keep_best_pass(
         if len(stop.losses) < stop.limit:
             report("training", 1, run.curve[-1][1])
         if stop.best_epoch < len(stop.losses):
-            run.model.close()
-            run.model = Model.load_temporary(best, run.model)
+            with closing(run.model) as last:
+                if not for_delta:
+                    last.close()
+                run.model = Model.load_temporary(best, last if for_delta else None)
     run.epochs = stop.best_epoch
 
 

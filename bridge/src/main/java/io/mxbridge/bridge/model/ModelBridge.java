@@ -88,8 +88,8 @@ public record ModelBridge(ModelEngine engine) implements AutoCloseable {
     }
 
     /** See {@link ModelEngine#standInFor}. */
-    public void standInFor(ModelBridge former) {
-        engine.standInFor(former == null ? null : former.engine);
+    public void standInFor(ModelBridge later) {
+        engine.standInFor(later == null ? null : later.engine);
     }
 
     /** Of the linear weights, and of the factors. */

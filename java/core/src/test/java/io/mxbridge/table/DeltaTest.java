@@ -3,14 +3,18 @@ package io.mxbridge.table;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.mxbridge.internal.checkpoint.SaveKind;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.optim.MxSgd;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 import org.nd4j.linalg.api.ndarray.INDArray;
 import org.nd4j.linalg.factory.Nd4j;
 
@@ -58,6 +62,33 @@ class DeltaTest {
         try (EmbeddingTable table = EmbeddingTable.load(base(), List.of(delta()), 1 << 20)) {
             assertThat(table.lookup(KEYS, false).data().asFloat()).containsExactly(1, 0, 1);
             assertThat(table.size()).isEqualTo(2);
+        }
+    }
+
+    @ParameterizedTest
+    @ValueSource(longs = {0, 1000})
+    void aTableThatGoesBackToAnEarlierStateWritesADeltaOfThat(long churn) throws IOException {
+        Path aside = folder.resolve("aside");
+        try (EmbeddingTable table = create()) {
+            table.lookup(Nd4j.createFromArray(1L, 2L, 3L, 4L), true);
+            table.save(base());
+            step(table, 1);
+            table.remove(Nd4j.createFromArray(4L));
+            new Checkpoint(Map.of("t", table), Map.of()).save(aside, SaveKind.ASIDE);
+            step(table, 5);
+            table.remove(Nd4j.createFromArray(2L));
+            INDArray passing =
+                    Nd4j.createFromArray(LongStream.rangeClosed(10, 10 + churn).toArray());
+            table.lookup(passing, true);
+            table.remove(passing);
+            try (EmbeddingTable earlier = EmbeddingTable.load(aside)) {
+                earlier.engine().standInFor(table.engine());
+                earlier.saveDelta(delta());
+            }
+        }
+        try (EmbeddingTable table = EmbeddingTable.load(base(), List.of(delta()))) {
+            assertThat(table.keys()).isEqualTo(KEYS);
+            assertThat(table.lookup(KEYS, false).data().asFloat()).containsExactly(1, 0, 0);
         }
     }
 

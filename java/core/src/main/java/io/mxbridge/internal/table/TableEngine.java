@@ -209,9 +209,13 @@ public final class TableEngine implements AutoCloseable {
         });
     }
 
-    /** Has deltas follow another table's last save, or none if that is null. The first will hold every key. */
-    public void standInFor(TableEngine former) {
-        changing(() -> baseline = former == null || former.baseline == null ? null : former.baseline.untracked());
+    /**
+     * For a table that has just been loaded from a file that nobody keeps, and that no delta may follow.
+     *
+     * @param later null, or the table that wrote the file and has trained on. Deltas then follow its last save
+     */
+    public void standInFor(TableEngine later) {
+        changing(() -> baseline = later == null ? null : later.reading(() -> inherit(later)));
     }
 
     /** Waits for operations under way, and returns all memory. Closing again does nothing. */
@@ -276,6 +280,14 @@ public final class TableEngine implements AutoCloseable {
         if (closed) {
             throw new IllegalStateException(settings.label() + " is closed");
         }
+    }
+
+    private Baseline inherit(TableEngine later) {
+        if (!later.isTracked()) {
+            return later.baseline;
+        }
+        store.changes.inherit(later.store.changes);
+        return new Baseline(later.baseline.id(), later.baseline.step(), later.baseline.base(), store.changes);
     }
 
     private long forgetting(Runnable action) {

@@ -158,11 +158,11 @@ public final class ModelEngine implements Predictor, AutoCloseable {
     }
 
     /** For a machine that was loaded from a file that nobody keeps: see {@link TableEngine#standInFor}. */
-    public void standInFor(ModelEngine former) {
+    public void standInFor(ModelEngine later) {
         for (int at = 0; at < tables.size(); at++) {
             tables.get(at)
                     .engine()
-                    .standInFor(former == null ? null : former.tables.get(at).engine());
+                    .standInFor(later == null ? null : later.tables.get(at).engine());
         }
     }
 

@@ -47,6 +47,17 @@ public final class ChangeLog implements AutoCloseable {
         firstStep = step;
     }
 
+    /** Takes over from the log of a table that has trained on from this one's state, and so has changed no less. */
+    public void inherit(ChangeLog later) {
+        index.forEach(entry -> {
+            long other = later.index.find(Entry.key(entry));
+            if (other == Entry.NONE || Entry.isChanged(other)) {
+                mark(entry);
+            }
+        });
+        later.removed().ifPresentOrElse(keys -> removed.addAll(keys.address(), keys.size()), removed::overflow);
+    }
+
     /** Whether no key has changed or gone. */
     public boolean isEmpty() {
         return changed.size() == 0 && removed.size() == 0;

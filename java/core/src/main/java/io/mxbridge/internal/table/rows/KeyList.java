@@ -88,7 +88,7 @@ public final class KeyList implements AutoCloseable {
         }
     }
 
-    private void overflow() {
+    void overflow() {
         size = limit + 1;
         keys.close();
     }
