@@ -52,6 +52,8 @@ class ServedModelTest {
             assertThat(served.predict(ROWS)).isEqualTo(expected);
             assertThat(ROWS.stream().mapToDouble(served::predict).toArray()).isEqualTo(expected);
             assertThat(served.predict(List.of())).isEmpty();
+            Map<String, ?> huge = Map.of("tags", IntStream.range(0, 5000).toArray());
+            assertThat(served.predict(huge)).isEqualTo(model.predict(huge));
             assertThat(served.explain(ROWS.get(1))).isEqualTo(model.explain(ROWS.get(1)));
             assertThat(served.fields()).containsExactly("userId", "age", "price", "tags");
             assertThat(served.label()).isEqualTo("click");

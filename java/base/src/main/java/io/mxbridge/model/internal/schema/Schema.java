@@ -47,6 +47,7 @@ public final class Schema implements Serializable {
     private final BagReader[] bags;
 
     private final boolean hasBags;
+    private final int width;
     private final ClassReader classes;
     private final HashMap<String, Integer> positions = new HashMap<>();
 
@@ -69,6 +70,7 @@ public final class Schema implements Serializable {
         fieldKeys = Stream.of(keys).mapToLong(KeyReader::fieldKey).toArray();
         bags = fields.stream().map(Schema::bagReader).toArray(BagReader[]::new);
         hasBags = fields.stream().anyMatch(Field::multi);
+        width = fields.stream().mapToInt(Field::width).sum();
         classes = label.binary() ? new ClassReader(label.classes()) : null;
     }
 
@@ -96,7 +98,7 @@ public final class Schema implements Serializable {
 
     /** How many categorical fields the fields weigh as. */
     public int width() {
-        return fields.stream().mapToInt(Field::width).sum();
+        return width;
     }
 
     /** How many of so many rows {@link #fitted} looks at. */

@@ -16,6 +16,9 @@ import java.util.stream.Stream;
 
 /** The model of a {@link Version}. It never changes, and may score only while that version is held. */
 public final class ModelView implements Predictor {
+    /** In longs, of which an entry takes two. */
+    private static final int FEW_ENTRIES = 512;
+
     private static final AtomicLong SERIALS = new AtomicLong();
 
     private final long serial = SERIALS.incrementAndGet();
@@ -25,7 +28,7 @@ public final class ModelView implements Predictor {
     /** Null for a linear model. */
     private final TableView factors;
     /** Making a batch's arrays takes as long as scoring one row in it. */
-    private final ThreadLocal<Batch> batchOfOne = new ThreadLocal<>();
+    private final ThreadLocal<Batch> batchOfOne = ThreadLocal.withInitial(() -> new Batch(schema(), 1));
 
     private ModelView(StoredModel stored, List<TableView> tables) {
         this.stored = stored;
@@ -105,12 +108,10 @@ public final class ModelView implements Predictor {
 
     /** Scores one row of raw values, in the order of the fields. */
     public double predictOne(Object[] values) {
-        Batch batch = batchOfOne.get();
-        if (batch == null) {
-            batch = new Batch(schema(), 1);
-            batchOfOne.set(batch);
-        }
-        return predict(batch.holding(List.of(schema().encode(values, null))))[0];
+        long[] row = schema().encode(values, null);
+        // A batch keeps its room, and clears it for every row. So one huge bag would slow down all that came after it.
+        Batch batch = row.length - schema().cells() > FEW_ENTRIES ? new Batch(schema(), 1) : batchOfOne.get();
+        return predict(batch.holding(List.of(row)))[0];
     }
 
     /** Scores any number of rows, given how to find each one's values. A refusal names its row. */
