@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import mxbridge as mx
-from mxbridge._jvm import java_class
 from export_cases import PRECISIONS, decoded, eventually, table_of
+from mxbridge._jvm import java_class
 
 KEYS = np.arange(400)
 

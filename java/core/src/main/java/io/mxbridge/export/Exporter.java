@@ -2,7 +2,7 @@ package io.mxbridge.export;
 
 import io.mxbridge.internal.checkpoint.AtomicFile;
 import io.mxbridge.internal.export.ExportedFeature;
-import io.mxbridge.internal.table.Snapshot;
+import io.mxbridge.internal.table.SaveTurn;
 import io.mxbridge.internal.table.TableEngine;
 import io.mxbridge.model.FactorizationMachine;
 import io.mxbridge.table.Checkpoint;
@@ -12,7 +12,6 @@ import io.mxbridge.table.TableGroup;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -75,18 +74,11 @@ public final class Exporter {
     }
 
     private static void write(ExportPlan plan, Map<String, TableEngine> tables, Path file) throws IOException {
-        // The tables are released before the wait for the disk.
+        // The turn waits for a save under way, whose id the export must have. It ends before the wait for the disk.
         AtomicFile.write(file, channel -> {
-            Map<TableEngine, Snapshot> snapshots = new HashMap<>();
-            try {
-                tables.values().stream()
-                        .distinct()
-                        .sorted(Snapshot.ORDER)
-                        .forEachOrdered(table -> snapshots.put(table, new Snapshot(table)));
-                tables.forEach((name, table) -> plan.add(name, snapshots.get(table)));
+            try (SaveTurn turn = new SaveTurn(tables.values())) {
+                tables.forEach((name, table) -> plan.add(name, turn.snapshot(table)));
                 plan.writeTo(channel);
-            } finally {
-                snapshots.values().forEach(Snapshot::close);
             }
         });
     }
