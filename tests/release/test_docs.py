@@ -1,50 +1,82 @@
-import re
-from urllib.parse import unquote, urlsplit
+"""The manual's snippets run. `make docs` checks its links."""
 
 import pytest
 
-from run_gradle import ROOT
+from docs_process import DocsProcess
+from manual import PAGES, ROOT, snippets_of
+from snippet_runner import SnippetError
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.DOTALL | re.MULTILINE)
-
-
-def python_of(page):
-    """The page with all but its Python blanked, so that a traceback gives the page's own line numbers."""
-    text, code = page.read_text(encoding="utf-8"), ""
-    for block in FENCE.finditer(text):
-        if block[1] == "python":
-            code += "\n" * (text.count("\n", 0, block.start(2)) - code.count("\n")) + block[2]
-    return code
+CONVERTED = (ROOT / "CONTRIBUTING.md").exists()
 
 
-def prose_of(page):
-    return FENCE.sub("", page.read_text(encoding="utf-8"))
+@pytest.fixture(scope="module")
+def process(tmp_path_factory):
+    process = DocsProcess(tmp_path_factory.mktemp("docs"))
+    yield process
+    process.close()
 
 
-def anchors_of(page):
-    headings = re.findall(r"^#+ (.*)", prose_of(page), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+@pytest.fixture
+def page(tmp_path):
+    def write(*blocks):
+        (tmp_path / "page.md").write_text("# Title\n\n" + "\n".join(blocks))
+        return tmp_path / "page.md"
+
+    return write
 
 
-def links_of(page):
-    """The file and the anchor of each relative link."""
-    for link in map(urlsplit, re.findall(r"\]\(([^)\s]+)\)", re.sub(r"`[^`\n]*`", "", prose_of(page)))):
-        if not link.scheme:
-            yield (page.parent / unquote(link.path)).resolve() if link.path else page, link.fragment
+def block(language, code, marker=None):
+    return (f"<!-- test: {marker} -->\n" if marker else "") + f"```{language}\n{code}\n```\n"
 
 
-# tests/spark runs the pages about Spark, on the session that it has already started.
-@pytest.mark.parametrize("page", [p for p in PAGES if python_of(p) and "spark" not in p.name], ids=lambda p: p.name)
-def test_the_python_of_a_page_runs(page, run_python):
-    run_python(python_of(page), env={"OMP_WAIT_POLICY": "passive"})
+@pytest.mark.xfail(not CONVERTED, reason="the pages do not have their markers yet", strict=False)
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
+def test_the_snippets_of_a_page_run(path, process):
+    process.run_page(path)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_relative_links_lead_somewhere(page):
-    broken = [
-        f"{file}#{anchor}"
-        for file, anchor in links_of(page)
-        if not file.exists() or (anchor and file.suffix == ".md" and anchor not in anchors_of(file))
-    ]
-    assert not broken
+def test_blocks_run_in_order_and_share_their_files_and_variables(process, page, tmp_path):
+    process.run_page(
+        page(
+            f"<!-- test: setup\n{block('python', 'from pathlib import Path')}-->\n",
+            block("text", "a", "file trail"),
+            block("sh", "echo b >> trail"),
+            block("java", 'import java.io.File;\nString next = "c";'),
+            block("java", 'next = "never";', "check"),
+            block("java", 'Files.writeString(new File("trail").toPath(), next, StandardOpenOption.APPEND);'),
+            block("python", f"Path('trail').rename({str(tmp_path / 'trail')!r})"),
+        )
+    )
+    assert (tmp_path / "trail").read_text() == "a\nb\nc"
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        (block("python", "1 / 0"), "ZeroDivisionError"),
+        (block("python", "raise SystemExit(3)", "alone"), "status 3"),
+        (block("python", "from mxbridge import tabel", "check"), "ImportError"),
+        (block("python", "pass", "fails"), "should have failed"),
+        (block("python", "1 / 0", "fails") + block("text", "KeyError: ..."), "other words"),
+        (block("sh", "false | cat\ntrue"), "status 1"),
+        (block("sh", "mxbridge inspect absent.model"), "absent.model"),
+        (block("sh", "make test && make tset", "check"), "no .'tset'"),
+        (block("sh", "pip install '.[spark,troch]'", "check"), "troch"),
+        (block("sh", "python examples/absent.py", "check"), "no examples/absent.py"),
+        (block("sh", "mxbridge doctor --absent > out", "check"), "SystemExit"),
+        (block("java", "int half = 0.5;", "check"), "Java"),
+        (block("java", "List.of().get(0);"), "Java"),
+    ],
+)
+def test_a_wrong_snippet_fails(text, complaint, process, page):
+    with pytest.raises(SnippetError, match=complaint):
+        process.run_page(page(text))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [block("py", "1"), block("", "1"), block("sh", "true", "skip"), "<!-- test: check -->\n", "  ```sh\n  true\n  ```"],
+)
+def test_no_block_goes_untested_by_a_slip(text, page):
+    with pytest.raises(ValueError, match=r"page\.md"):
+        snippets_of(page(text))

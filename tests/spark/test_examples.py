@@ -1,4 +1,4 @@
-"""The examples in processes of their own, with the jars shipped as a user's would be, and the manual's code."""
+"""The examples in processes of their own, with the jars shipped as a user's would be."""
 
 import os
 import re
@@ -9,10 +9,8 @@ from pathlib import Path
 import pytest
 
 import mxbridge as mx
+from manual import PAGES, ROOT, snippets_of
 from spark_cluster import spark_environment
-
-ROOT = Path(__file__).parents[2]
-MANUAL = (ROOT / "docs" / "spark.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
@@ -42,19 +40,10 @@ def test_the_python_example_learns_what_only_factors_can(run, tmp_path):
 
 
 def test_the_java_example_runs_by_the_manuals_commands_even_under_kryo(run, tmp_path):
-    commands = next(block for block in re.findall(r"```sh\n(.*?)```", MANUAL, re.DOTALL) if "javac" in block)
+    (commands,) = (block.code for page in PAGES for block in snippets_of(page) if "--class SparkNetwork" in block.code)
     cluster = "--master 'local-cluster[1,4,1024]' --conf spark.serializer=org.apache.spark.serializer.KryoSerializer"
     output = run("bash", "-ec", commands.replace("--master 'local[4]'", cluster))
     assert "step 19" in output
     assert accuracy(output) > 0.9
     assert (tmp_path / "network.zip").is_file()
     assert list(tmp_path.glob("spark-home/work/*/0/mxbridge-spark-*.jar")), "no executor was sent the jars"
-
-
-def test_the_manuals_python_runs(spark, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    namespace = {}
-    for block in re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL):
-        exec(block, namespace)
-    assert namespace["spark"].sparkContext is spark.sparkContext
-    assert (tmp_path / "clicks.model").is_file()

@@ -1,9 +1,7 @@
 """The Spark ML estimators, as a PySpark user meets them. Faults and sums over shards are tested in Java."""
 
 import json
-import re
 import shutil
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -195,12 +193,3 @@ def test_a_stored_model_of_version_1_keeps_its_predictions(spark, tmp_path):
     loaded = FMClassificationModel.load(tmp_path / "model")
     assert loaded.classes == sorted(set(CLICKED))
     np.testing.assert_allclose(loaded.toLocal().predict_proba(ROWS)[:, 1], record("spark-ml-v1.json"), rtol=1e-6)
-
-
-def test_the_manuals_python_runs(spark, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    manual = (Path(__file__).parents[2] / "docs" / "spark-ml.md").read_text(encoding="utf-8")
-    namespace = {}
-    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(block, namespace)
-    assert mx.load_model(tmp_path / "clicks.model").factors == 4
