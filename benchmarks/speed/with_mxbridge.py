@@ -32,10 +32,8 @@ def versions() -> dict[str, str]:
 def mxbridge(case: Case) -> Contender:
     mx.start_jvm(threads=case.threads)
     if case.timed == "updater":
-        ours = (
-            OPTIMIZERS["adam"]() if case.optimizer == "adam" else adagrad.create_hash_optimizer(RATE, DL4J_ACCUMULATOR)
-        )
-        return _updater(case, ours.java)
+        like_dl4j = adagrad.create_hash_optimizer(RATE, DL4J_ACCUMULATOR)
+        return _updater(case, (OPTIMIZERS["adam"]() if case.optimizer == "adam" else like_dl4j).java)
     if case.timed == "dense":
         weights, grads = case.initial_weights(), case.gradients()
         dense = OPTIMIZERS[case.optimizer]().bind(weights)

@@ -28,7 +28,7 @@ def pytorch(case: Case) -> Contender:
         return Contender(lambda rows: None, lambda _: fused.step(), read)
     if (
         case.optimizer == "sgd"
-    ):  # several times faster than nn.Embedding with optim.SGD, though it sums no repeats first
+    ):  # several times as fast as nn.Embedding with optim.SGD
 
         def look_up_and_update(rows: torch.Tensor) -> torch.Tensor:
             found = weights.index_select(0, rows)
