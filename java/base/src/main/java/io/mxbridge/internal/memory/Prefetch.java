@@ -28,33 +28,19 @@ public final class Prefetch {
      */
     public static void rows(long list, int count, long bytes) {
         boolean aligned = bytes < LINE / 4 || alignment(list, count, bytes) >= Math.min(bytes, LINE);
-        if (aligned && bytes <= LINE) {
-            lines(list, count, 0);
-            return;
+        long last = bytes - Integer.BYTES;
+        // Each read is a line further on, but for one at the very end where rows may start anywhere in a line.
+        long reads = (bytes + LINE - 1) / LINE + (aligned ? 0 : 1);
+        long at = 0;
+        for (; reads >= 4; reads -= 4, at += 4 * LINE) {
+            fourLines(list, count, at, Math.min(at + 3 * LINE, last));
         }
-        int read = 0;
-        for (int i = 0; i < count; i++) {
-            long row = Memory.getLong(list + (long) i * Long.BYTES);
-            long at = row;
-            for (long end = row + (bytes & -4 * LINE); at != end; at += 4 * LINE) {
-                read += twoLines(at) + twoLines(at + 2 * LINE);
-            }
-            if ((bytes & 2 * LINE) != 0) {
-                read += twoLines(at);
-                at += 2 * LINE;
-            }
-            if ((bytes & LINE) != 0) {
-                read += Memory.getInt(at);
-                at += LINE;
-            }
-            if (bytes % LINE != 0) {
-                read += Memory.getInt(at);
-            }
-            if (!aligned) {
-                read += Memory.getInt(row + bytes - Integer.BYTES);
-            }
+        for (; reads >= 2; reads -= 2, at += 2 * LINE) {
+            twoLines(list, count, at, Math.min(at + LINE, last));
         }
-        keep(read);
+        if (reads == 1) {
+            lines(list, count, Math.min(at, last));
+        }
     }
 
     /** Reads the cache line at {@code offset} from each of a list of {@code count} addresses. */
@@ -84,6 +70,15 @@ public final class Prefetch {
         keep(read);
     }
 
+    /** Reads every cache line of a range that is about to be written out of order: stores miss one after another. */
+    public static void range(long first, long bytes) {
+        int read = 0;
+        for (long at = 0; at < bytes; at += LINE) {
+            read += Memory.getInt(first + at);
+        }
+        keep(read);
+    }
+
     /** The largest power of two that divides all the addresses and the length. */
     private static long alignment(long list, int count, long bytes) {
         long bits = bytes;
@@ -93,8 +88,26 @@ public final class Prefetch {
         return Long.lowestOneBit(bits);
     }
 
-    private static int twoLines(long address) {
-        return Memory.getInt(address) + Memory.getInt(address + LINE);
+    private static void twoLines(long list, int count, long first, long second) {
+        int read = 0;
+        for (int i = 0; i < count; i++) {
+            long row = Memory.getLong(list + (long) i * Long.BYTES);
+            read += Memory.getInt(row + first) + Memory.getInt(row + second);
+        }
+        keep(read);
+    }
+
+    private static void fourLines(long list, int count, long first, long fourth) {
+        int read = 0;
+        for (int i = 0; i < count; i++) {
+            long row = Memory.getLong(list + (long) i * Long.BYTES);
+            long at = row + first;
+            read += Memory.getInt(at)
+                    + Memory.getInt(at + LINE)
+                    + Memory.getInt(at + 2 * LINE)
+                    + Memory.getInt(row + fourth);
+        }
+        keep(read);
     }
 
     private static void keep(int read) {

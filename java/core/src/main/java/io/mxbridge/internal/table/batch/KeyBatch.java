@@ -236,7 +236,7 @@ public final class KeyBatch implements AutoCloseable {
 
     /** Few collisions mean few mispredicted branches, which is worth the memory while it fits the cache. */
     private long places() {
-        return capacity * (capacity <= 1 << 16 ? 4 : 2);
+        return capacity * (capacity <= 1 << 14 ? 4 : 2);
     }
 
     /** Reads the positions from {@code first} on, given where position 0 would lie. */

@@ -45,6 +45,10 @@ public final class Gradients {
         batch.link();
         batch.gradients.reserve(batch.capacity());
         batch.gradientScales.reserve(batch.capacity());
+        if (!asGiven) {
+            Prefetch.range(batch.gradients.address(), (long) batch.size() * Long.BYTES);
+            Prefetch.range(batch.gradientScales.address(), (long) batch.size() * Float.BYTES);
+        }
         features.spans.forEach(span -> list(span, rows[span.number()]));
     }
 
