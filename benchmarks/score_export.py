@@ -1,8 +1,12 @@
-"""The time to score one row of 26 features from an export, in Python and in a Java process with no flags."""
+"""The time to score one row of 26 features from an export, in Python and in a Java process with no flags.
+
+As in a service, each row is parsed just before it is scored. The parsing is not timed.
+"""
 
 from __future__ import annotations
 
 import argparse
+import json
 import os
 import subprocess
 import tempfile
@@ -19,42 +23,44 @@ from mxbridge._jvm.discovery import find_runtime
 
 FEATURES = 26
 BATCH = 100
-CASES = [  # numeric columns, factors, precision
-    (0, 0, "fp32"),
-    (0, 16, "fp32"),
-    (0, 16, "int8"),
-    (13, 16, "fp32"),
+CASES = [  # the most values of a column, numeric columns, factors, precision
+    (1_000, 0, 16, "fp32"),
+    (1_000, 13, 16, "fp32"),
+    (1_000_000, 0, 0, "fp32"),
+    (1_000_000, 0, 16, "fp32"),
+    (1_000_000, 0, 16, "int8"),
 ]
 SERVING_JARS = ("mxbridge-serve-*", "mxbridge-base-*", "jackson-core-*")
 
 
-def click_log(rows: int, numeric: int) -> dict[str, list[Any]]:
-    """Ids of eight hex digits, drawn by Zipf(1.1) from 10 to a million values a column, and log-normal numbers."""
+def click_log(rows: int, values: int, numeric: int) -> dict[str, list[Any]]:
+    """Ids of eight hex digits, drawn by Zipf(1.1) from 10 to so many values a column, and log-normal numbers."""
     random = np.random.default_rng(0)
     columns: dict[str, list[Any]] = {f"n{at}": random.lognormal(size=rows).round(2).tolist() for at in range(numeric)}
-    for at, size in enumerate(np.geomspace(10, 1e6, FEATURES - numeric).astype(int)):
+    for at, size in enumerate(np.geomspace(10, values, FEATURES - numeric).astype(int)):
         ids = random.zipf(1.1, rows) % size * 2654435761 % 2**32
         columns[f"c{at}"] = [f"{each:08x}" for each in ids.tolist()]
     return columns
 
 
-def timed(call: Callable[[Any], object], arguments: Sequence[Any], seconds: float) -> list[int]:
-    """Makes passes for so long, and returns the nanoseconds of each call in the last."""
-    end = time.perf_counter() + seconds
-    while True:
-        times = []
-        for argument in arguments:
-            start = time.perf_counter_ns()
-            call(argument)
-            times.append(time.perf_counter_ns() - start)
-        if time.perf_counter() > end:
-            return times
+def timed(call: Callable[[Any], object], requests: Sequence[str], seconds: float) -> list[int]:
+    """Makes passes for so long to warm up, and as long again. Returns each call's nanoseconds in the second half."""
+    for _ in range(2):
+        times: list[int] = []
+        end = time.perf_counter() + seconds
+        while not times or time.perf_counter() < end:
+            for argument in map(json.loads, requests):
+                start = time.perf_counter_ns()
+                call(argument)
+                times.append(time.perf_counter_ns() - start)
+    return times
 
 
 def in_python(export: Path, rows: list[dict[str, Any]], seconds: float) -> list[float]:
+    lists = [json.dumps(rows[at : at + BATCH]) for at in range(0, len(rows), BATCH)]
     with mx.open_export(export) as served:
-        single = timed(served.predict_proba, rows, seconds)
-        batches = timed(served.predict_proba, [rows[at : at + BATCH] for at in range(0, len(rows), BATCH)], seconds / 2)
+        single = timed(served.predict_proba, list(map(json.dumps, rows)), seconds)
+        batches = timed(served.predict_proba, lists, seconds / 2)
         return [*np.percentile(single, [50, 99]), np.median(batches) / BATCH, served.predict_proba(rows[0])[1]]
 
 
@@ -69,12 +75,12 @@ def in_java(export: Path, rows: list[dict[str, Any]], seconds: float) -> list[fl
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rows", type=int, default=200_000, help="to train on; 10,000 of them are scored in turn")
-    parser.add_argument("--seconds", type=float, default=3, help="for each measurement, of which the last pass counts")
+    parser.add_argument("--rows", type=int, default=100_000, help="to train on; 10,000 of them are scored in turn")
+    parser.add_argument("--seconds", type=float, default=1, help="of warming up, and then of measuring")
     arguments = parser.parse_args()
     print("Microseconds for each row. The columns: median and 99th percentile of one row, and median in lists of 100.")
-    for numeric, factors, precision in CASES:
-        columns = click_log(arguments.rows, numeric)
+    for values, numeric, factors, precision in CASES:
+        columns = click_log(arguments.rows, values, numeric)
         labels = np.random.default_rng(1).integers(2, size=arguments.rows)
         model = mx.FMClassifier(factors=factors).partial_fit(columns, labels)
         rows = [{name: values[at] for name, values in columns.items()} for at in range(min(arguments.rows, 10_000))]
@@ -85,7 +91,7 @@ def main() -> None:
             *java, same = in_java(export, rows, arguments.seconds)
         assert first == same, "Python and Java disagree"
         figures = (" ".join(f"{each / 1000:6.1f}" for each in times) for times in (python, java))
-        case = f"{numeric:2} numeric, {factors:2} factors, {precision}, {size:5.1f} MB"
+        case = f"{values:9,} values, {numeric:2} numeric, {factors:2} factors, {precision}, {size:5.1f} MB"
         print("{}   Python {}   Java {}".format(case, *figures), flush=True)
 
 

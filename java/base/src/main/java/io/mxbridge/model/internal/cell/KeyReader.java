@@ -6,7 +6,6 @@ import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.Scratch;
 import io.mxbridge.table.KeyHasher;
 import java.io.Serializable;
-import java.nio.charset.StandardCharsets;
 
 /**
  * Turns a categorical field's values into keys. Text that its {@link Spelling} surely leaves alone is hashed where it
@@ -41,11 +40,9 @@ public final class KeyReader implements Serializable {
     /** The key of a value. */
     public long key(Object value) {
         if (value instanceof String text && text.length() <= LONGEST_SHORTCUT) {
-            byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
             long from = Scratch.address();
-            Memory.copy(bytes, from);
-            if (isLeftAlone(from, from + bytes.length)) {
-                return hasher.hashAt(from, bytes.length);
+            if (Scratch.putAscii(text, from) && isLeftAlone(from, from + text.length())) {
+                return hasher.hashAt(from, text.length());
             }
         } else if (value instanceof Long || value instanceof Integer) {
             return integerKey(((Number) value).longValue());

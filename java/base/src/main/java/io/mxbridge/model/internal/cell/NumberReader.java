@@ -4,7 +4,6 @@ import static io.mxbridge.model.internal.cell.Spelling.quoted;
 
 import io.mxbridge.internal.memory.Memory;
 import io.mxbridge.internal.memory.Scratch;
-import java.nio.charset.StandardCharsets;
 import java.text.Normalizer;
 import java.util.Collection;
 import java.util.HashMap;
@@ -93,10 +92,8 @@ public final class NumberReader {
     /** Returns one value as a number, or NaN if it is missing. Text has a decimal point. */
     public static double read(String name, Object value) {
         if (value instanceof String text && text.length() <= EXACT_DIGITS) {
-            byte[] bytes = text.getBytes(StandardCharsets.UTF_8);
             long from = Scratch.address();
-            Memory.copy(bytes, from);
-            double plain = plainNumber(from, from + bytes.length, '.');
+            double plain = Scratch.putAscii(text, from) ? plainNumber(from, from + text.length(), '.') : Double.NaN;
             if (!Double.isNaN(plain)) {
                 return plain;
             }

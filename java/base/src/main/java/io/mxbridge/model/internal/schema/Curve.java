@@ -4,7 +4,6 @@ import io.mxbridge.internal.JsonValue;
 import io.mxbridge.internal.Ranges;
 import io.mxbridge.internal.SplitMix64;
 import java.io.Serializable;
-import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -68,8 +67,7 @@ public record Curve(double[] knots, double[] gains, double[] spikes) implements 
 
     /** The last knot at or below a number, or -1. */
     public int knotBefore(double number) {
-        int found = Arrays.binarySearch(knots, number + 0.0);
-        return found >= 0 ? found : -found - 2;
+        return lastAtOrBelow(knots, number + 0.0);
     }
 
     /** How far a number is from {@link #knotBefore} it to the next. It is 0 at a knot, and beyond the ends. */
@@ -87,9 +85,8 @@ public record Curve(double[] knots, double[] gains, double[] spikes) implements 
     /** The key that a number has as a spike, or {@link Schema#MISSING}. */
     public long spikeKey(long field, double number) {
         double rounded = (float) number + 0.0;
-        return Arrays.binarySearch(spikes, rounded) < 0
-                ? Schema.MISSING
-                : key(field + 2, Double.doubleToLongBits(rounded));
+        int at = lastAtOrBelow(spikes, rounded);
+        return at < 0 || spikes[at] != rounded ? Schema.MISSING : key(field + 2, Double.doubleToLongBits(rounded));
     }
 
     /** The key of a cell that holds text. */
@@ -114,6 +111,19 @@ public record Curve(double[] knots, double[] gains, double[] spikes) implements 
 
     static Curve fromJson(JsonValue node) {
         return new Curve(numbers(node.path("knots")), numbers(node.path("gains")), numbers(node.path("spikes")));
+    }
+
+    /** A binary search by the signs of differences, since the compiler would leave a branch that cannot be predicted. */
+    private static int lastAtOrBelow(double[] ascending, double number) {
+        if (ascending.length == 0 || number < ascending[0]) {
+            return -1;
+        }
+        int low = 0;
+        for (int left = ascending.length; left > 1; left -= left >> 1) {
+            long difference = Double.doubleToRawLongBits(number - ascending[low + (left >> 1)]);
+            low += left >> 1 & (int) (~difference >> Long.SIZE - 1);
+        }
+        return low;
     }
 
     private static long key(long salt, long bits) {

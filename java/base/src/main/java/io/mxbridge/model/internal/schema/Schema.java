@@ -40,6 +40,7 @@ public final class Schema implements Serializable {
     @SuppressWarnings("serial") // an immutable list is serializable
     private final List<Field> fields;
 
+    private final String[] names;
     private final Label label;
     private final KeyReader[] keys;
     private final long[] fieldKeys;
@@ -66,6 +67,7 @@ public final class Schema implements Serializable {
         for (int at = 0; at < fields.size(); at++) {
             positions.putIfAbsent(fields.get(at).name(), at); // a name as it was given then needs no folding
         }
+        names = fields.stream().map(Field::name).toArray(String[]::new);
         keys = fields.stream().map(Field::keyReader).toArray(KeyReader[]::new);
         fieldKeys = Stream.of(keys).mapToLong(KeyReader::fieldKey).toArray();
         bags = fields.stream().map(Schema::bagReader).toArray(BagReader[]::new);
@@ -79,7 +81,7 @@ public final class Schema implements Serializable {
     }
 
     public List<String> names() {
-        return fields.stream().map(Field::name).toList();
+        return List.of(names);
     }
 
     public Label label() {
@@ -181,7 +183,15 @@ public final class Schema implements Serializable {
     /** Picks the fields' values out of a row by name, in any case. A field that the row lacks is missing. */
     public Object[] valuesOf(Map<String, ?> row) {
         Object[] values = new Object[fields.size()];
-        boolean any = row.isEmpty();
+        int found = 0;
+        for (int at = 0; at < values.length; at++) {
+            values[at] = row.get(names[at]);
+            found += values[at] == null ? 0 : 1;
+        }
+        if (found == values.length || found == row.size()) { // no other name can matter
+            return values;
+        }
+        boolean any = false;
         for (Map.Entry<String, ?> entry : row.entrySet()) {
             Integer at = positions.get(entry.getKey());
             at = at == null ? positions.get(Spelling.ofName(entry.getKey())) : at;
