@@ -214,3 +214,12 @@ def test_a_stored_bounded_table_goes_on_as_it_would_have():
     for number in range(20):
         step(table, np.arange(30) ** 2 % 41 + 13 * number)
     assert table.to_arrow(slots=True).to_pydict() == json.loads((STORED / "bounded-v2.json").read_text())
+
+
+def test_keys_that_move_into_the_places_of_removed_ones_are_admitted_as_themselves():
+    table, keys = create(idle_steps=1000, access_threshold=2), np.arange(5000)
+    step(table, keys)
+    table.remove(keys[:500])
+    step(table, keys[500:])  # its search for idle keys evicts none, but closes the index's gaps
+    np.testing.assert_array_equal(table.keys(), keys[500:])
+    assert table.stats()["pending"] == 0

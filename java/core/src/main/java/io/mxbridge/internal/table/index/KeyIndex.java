@@ -133,11 +133,13 @@ public final class KeyIndex implements AutoCloseable {
         forSegments(arc, segment -> scan(segment, arc, visitor));
     }
 
-    /** Shortens the searches that removals have left long. Entries may move. */
-    public void closeGaps() {
+    /** Shortens the searches that removals have left long. Says whether any entry moved. */
+    public boolean closeGaps() {
+        boolean moved = false;
         for (Segment segment : segments) {
-            segment.closeGaps();
+            moved |= segment.closeGaps();
         }
+        return moved;
     }
 
     /**

@@ -102,14 +102,16 @@ final class Segment implements AutoCloseable {
     /**
      * Moves keys back into the places that removals have freed. Without this, keys that come and go for ever would drift
      * from their homes, until a search for an absent one crossed dozens of buckets. That takes a crowded segment,
-     * so in one that is less than half full the work waits.
+     * so in one that is less than half full the work waits. Says whether any key moved.
      */
-    void closeGaps() {
+    boolean closeGaps() {
         if (2 * size < buckets * Entry.PER_BUCKET) {
-            return;
+            return false;
         }
+        boolean moved = false;
         for (long bucket = firstGap; bucket <= lastGap; bucket += Memory.LINE) {
             while (hasGap(bucket)) {
+                moved = true;
                 long gap = bucket;
                 do {
                     gap = pullBack(gap);
@@ -118,6 +120,7 @@ final class Segment implements AutoCloseable {
         }
         firstGap = Long.MAX_VALUE;
         lastGap = 0;
+        return moved;
     }
 
     /** Lists the entries whose hashes lie from {@code low} to {@code high}, which are both in this segment. */

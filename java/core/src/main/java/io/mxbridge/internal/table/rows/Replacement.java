@@ -59,7 +59,9 @@ final class Replacement implements AutoCloseable {
             rows.shed(step);
             pending.shed(step);
             pin(batch, false);
-            store.index.closeGaps();
+            if (store.index.closeGaps()) { // the gaps may be those of an earlier call, with no key evicted in this one
+                store.outdate();
+            }
         }
     }
 

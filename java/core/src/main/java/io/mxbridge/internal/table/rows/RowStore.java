@@ -97,7 +97,7 @@ public final class RowStore implements AutoCloseable {
         forgotten = forgottenKeys;
     }
 
-    /** Outdates all that batches have resolved, after entries were moved from outside. */
+    /** Outdates all that batches have resolved, after entries have moved. */
     public void outdate() {
         version++;
     }
