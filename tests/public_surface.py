@@ -26,8 +26,10 @@ ONLY_RETURNED = {
     "FMRegressionModel",
     "GradientCode",
     "Initializer",
+    "LazyAdamW",
     "Optimizer",
     "Plan",
+    "RowwiseAdagrad",
     "ServedTable",
     "SolverHistory",
     "StepReport",
@@ -44,16 +46,20 @@ def public_modules(names=PACKAGES):
         yield from public_modules([f"{name}.{child.name}" for child in children if not child.name.startswith("_")])
 
 
-def python_api():
+def exported():
+    """The path and the value of each name in a public module's ``__all__``."""
     for module in public_modules():
-        for name in getattr(module, "__all__", []):
-            value, path = getattr(module, name), f"{module.__name__}.{name}"
-            if inspect.isclass(value):
-                yield from _class(path, value)
-            elif callable(value):
-                yield from _function(path, value)
-            else:
-                yield path
+        yield from ((f"{module.__name__}.{name}", getattr(module, name)) for name in getattr(module, "__all__", []))
+
+
+def python_api():
+    for path, value in exported():
+        if inspect.isclass(value):
+            yield from _class(path, value)
+        elif callable(value):
+            yield from _function(path, value)
+        else:
+            yield path
 
 
 def command_line():

@@ -203,6 +203,13 @@ class FMClassifier(_FactorizationMachine, Classifier):
         factor_l2_: The penalty that the factors had.
         feature_names_in_: The columns' names. A sparse matrix has none.
         n_features_in_: Their number.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> rows = {"city": ["Graz", "Lyon"] * 200, "clicked": [1, 0] * 200}
+        >>> model = mx.FMClassifier(epochs=2).fit(rows, "clicked")
+        >>> model.predict({"city": ["Lyon", "Graz"]}).tolist()
+        [0, 1]
     """
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> FMClassifier:
@@ -242,6 +249,13 @@ class FMRegressor(_FactorizationMachine, Regressor):
         factor_l2_: The penalty that the factors had.
         feature_names_in_: The columns' names. A sparse matrix has none.
         n_features_in_: Their number.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> rows = {"film": ["Alien", "Cats"] * 500, "rating": [5.0, 1.0] * 500}
+        >>> model = mx.FMRegressor(epochs=5).fit(rows, "rating")
+        >>> model.predict({"film": ["Cats", "Alien"]}).round().tolist()
+        [1.0, 5.0]
     """
 
     def partial_fit(self, X: Any, y: Any, sample_weight: Any = None) -> FMRegressor:

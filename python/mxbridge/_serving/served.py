@@ -36,6 +36,14 @@ def open_export(path: FilePath, watch: bool = False, *, deltas: Iterable[FilePat
         path: The file. One that is damaged, truncated, foreign or newer raises ``ValueError`` with the cause.
         watch: Whether to :meth:`~Export.reload` in the background whenever the files change.
         deltas: Deltas to apply, in order. Or the folder that a training job writes them to, which every reload follows.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> rows = {"city": ["Graz", "Lyon"] * 200, "clicked": [1, 0] * 200}
+        >>> mx.export(mx.FMClassifier(epochs=2).fit(rows, "clicked"), "clicks.export")
+        >>> with mx.open_export("clicks.export") as served:
+        ...     (served.predict_proba({"city": ["Lyon", "Graz"]})[:, 1] > 0.5).tolist()
+        [False, True]
     """
     watching = flag(watch, "watch")
     if not isinstance(deltas, Iterable | os.PathLike):

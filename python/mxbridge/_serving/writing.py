@@ -29,6 +29,15 @@ def export(
         path: The file to write.
         precision: ``"fp32"``, which is exact; ``"fp16"``, which refuses a weight beyond ±65504; or ``"int8"``, with a
             scale and an offset for each row. Rows of one or two weights would not shrink in int8, and stay exact.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+        >>> table.assign([4, 5], [[1, 2], [3, 4]])
+        >>> mx.export(table, "items.export", precision="fp16")
+        >>> with mx.open_export("items.export") as served:
+        ...     served.lookup([5, 6]).tolist()
+        [[3.0, 4.0], [0.0, 0.0]]
     """
     if not isinstance(precision, str) or precision not in PRECISIONS:
         raise wrong_type("precision", "'fp32', 'fp16' or 'int8'", precision)

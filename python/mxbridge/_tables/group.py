@@ -32,9 +32,7 @@ class _GroupAddresses(Addresses):
 class TableGroup:
     """Named features over some tables, all looked up or updated in one call.
 
-    A batch is a dict, an Arrow table, or a pandas or Polars frame, with a column for each feature. Others are ignored::
-
-        {"user": [7, 8, 7], "item": [4, 5, 6], "history": [[5, 9, 4], [], [4]]}
+    A batch is a dict, an Arrow table, or a pandas or Polars frame, with a column for each feature. Others are ignored.
 
     Any thread may call any method, and a call is atomic over all the tables: one that is refused changes none of them.
     The tables may also be used alone, or in other groups.
@@ -43,6 +41,16 @@ class TableGroup:
         features: Each feature's table. Features may share one, and tables may differ in ``dim`` and optimizer.
         combiners: ``"sum"``, ``"mean"`` or ``"sqrtn"`` for each feature that is bags, in any form that
             :meth:`Table.lookup_pooled` takes. The others are plain: keys of any shape, with a row for each.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> items = mx.create_table(4, mx.optimizers.adagrad.create_hash_optimizer(0.1))
+        >>> group = mx.TableGroup({"item": items, "history": items}, combiners={"history": "mean"})
+        >>> batch = {"item": [4, 5, 6], "history": [[5, 9, 4], [], [4]]}
+        >>> rows = group.lookup(batch, concat=True)
+        >>> group.apply_gradients(batch, rows - 1)
+        >>> rows.shape, len(items), items.step
+        ((3, 8), 4, 1)
     """
 
     def __init__(self, features: Mapping[str, Table], *, combiners: Mapping[str, str] | None = None) -> None:

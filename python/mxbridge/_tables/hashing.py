@@ -23,6 +23,12 @@ def hash_keys(values: Any, *, field: str = "") -> NDArray[np.int64]:
         values: A NumPy or Arrow array, a list, or one value. Arrow strings are read in place. Floats and nulls are
             refused.
         field: The name of the column, so that equal values in different columns get different keys.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> keys = mx.hash_keys(["42", 42, "43"], field="user")
+        >>> (keys == keys[0]).tolist()
+        [True, True, False]
     """
     field = text(field, "field")
     if is_arrow(values):

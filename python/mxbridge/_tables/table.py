@@ -54,6 +54,14 @@ def create_table(
         idle_steps: Evicts the keys that training has not used for this many steps, within an eighth as many more.
         expected_keys: Sizes the index for this many keys at once, at about 32 bytes each, so that the table fills
             faster. It is only a hint, which changes no result and is not saved. Under ``max_bytes`` it is ignored.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> table = mx.create_table(8, mx.optimizers.adagrad.create_hash_optimizer(0.1), name="items")
+        >>> table.lookup([7, -3, 2**62, 7]).shape
+        (4, 8)
+        >>> len(table)
+        3
     """
     if not isinstance(initializer, initializers.Initializer):
         raise wrong_type("initializer", "the result of a function in mxbridge.initializers", initializer)
@@ -152,6 +160,13 @@ class Table:
             ids: Keys of any shape, or their addresses.
             is_train: Whether to count the keys, and insert those that are admitted. False changes nothing.
             out: A writable, C-contiguous float32 array of the result's shape, to fill and return.
+
+        Examples:
+            >>> import mxbridge as mx
+            >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+            >>> table.assign([4, 5], [[1, 2], [3, 4]])
+            >>> table.lookup([5, 6], is_train=False).tolist()
+            [[3.0, 4.0], [0.0, 0.0]]
         """
         keys = ids if isinstance(ids, Addresses) else as_keys(ids, "ids")
         train = flag(is_train, "is_train")
@@ -174,6 +189,14 @@ class Table:
 
         Raises:
             DivergenceError: A result was not finite. That value was held back, and the rest was applied.
+
+        Examples:
+            >>> import mxbridge as mx
+            >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+            >>> table.assign([4, 5], [[1, 2], [3, 4]])
+            >>> table.apply_gradients([4, 4], [[1, 0], [1, 2]])
+            >>> table.lookup([4, 5]).tolist()
+            [[0.0, 1.0], [3.0, 4.0]]
         """
         keys = ids if isinstance(ids, Addresses) else as_keys(ids, "ids")
         values = self._rows(grads, "grads", keys.shape)
@@ -193,6 +216,13 @@ class Table:
                 the root of the sum of their squares.
             weights: One for each key, flat or grouped as the bags are. The default is all ones.
             is_train: As for :meth:`lookup`.
+
+        Examples:
+            >>> import mxbridge as mx
+            >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+            >>> table.assign([4, 5], [[1, 2], [3, 4]])
+            >>> table.lookup_pooled([[4, 5], [], [5]], combiner="mean").tolist()
+            [[2.0, 3.0], [0.0, 0.0], [3.0, 4.0]]
         """
         how, train = java_combiner(combiner), flag(is_train, "is_train")
         feature = read_bags(bags, weights)
@@ -244,6 +274,14 @@ class Table:
             metric: ``"dot"``, or ``"cosine"``, under which a vector of zeros scores 0.
             exclude: A bag of keys to leave out for each query, in any form that :meth:`lookup_pooled` takes; for a
                 vector, just the keys. Where too few rows are left, the spare places have key -1 and score ``-inf``.
+
+        Examples:
+            >>> import mxbridge as mx
+            >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+            >>> table.assign([4, 5], [[1, 2], [3, 4]])
+            >>> keys, scores = table.nearest([1, 1], k=2)
+            >>> keys.tolist(), scores.tolist()
+            ([5, 4], [7.0, 3.0])
         """
         return nearest(self._bridge, self._dim, queries, k, metric, exclude)
 
@@ -268,6 +306,15 @@ class Table:
         Args:
             idle_steps: Forgets the keys that training has not used for at least this many steps.
             keep: Then keeps this many rows, those most often seen, and clears the counts of keys not yet admitted.
+
+        Examples:
+            >>> import mxbridge as mx
+            >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+            >>> rows = table.lookup([4, 5, 5, 6])
+            >>> table.evict(keep=1)
+            2
+            >>> table.keys().tolist()
+            [5]
         """
         if idle_steps is None and keep is None:
             raise ValueError("evict needs idle_steps, keep or both")
@@ -284,7 +331,16 @@ class Table:
         return dict(self._bridge.stats())
 
     def save(self, path: FilePath) -> None:
-        """Writes all that is needed to resume. The file is replaced whole or not at all, and training waits."""
+        """Writes all that is needed to resume. The file is replaced whole or not at all, and training waits.
+
+        Examples:
+            >>> import mxbridge as mx
+            >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+            >>> table.assign([4, 5], [[1, 2], [3, 4]])
+            >>> table.save("items.safetensors")
+            >>> mx.load_table("items.safetensors").lookup(5).tolist()
+            [3.0, 4.0]
+        """
         with interruptible():
             self._java.save(path)
 
@@ -292,6 +348,15 @@ class Table:
         """Writes what has changed since the last save, delta or load, removals included.
 
         Its cost follows the keys that changed. If it fails, the next delta holds them too.
+
+        Examples:
+            >>> import mxbridge as mx
+            >>> table = mx.create_table(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+            >>> table.save("monday")
+            >>> table.assign([6], [[1, 2]])
+            >>> table.save_delta("tuesday")
+            >>> mx.load_table("monday", deltas=["tuesday"]).keys().tolist()
+            [6]
         """
         with interruptible():
             self._java.save_delta(path)

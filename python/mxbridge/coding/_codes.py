@@ -124,6 +124,13 @@ def gradient_code(
 
     Raises:
         ValueError: The settings are impossible. The message gives the nearest that work.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> code = mx.coding.gradient_code("fractional", workers=4, stragglers=1)
+        >>> weights = code.decode([0, 1, 3])  # worker 2 has not answered
+        >>> (weights @ code.matrix).tolist()  # yet each part counts once
+        [1.0, 1.0, 1.0, 1.0]
     """
     schemes, among = (_Schemes, "") if speeds is None else (_UnevenSchemes, " with speeds")
     _choice(f"scheme{among}", scheme, [name for name in vars(schemes) if not name.startswith("_")])

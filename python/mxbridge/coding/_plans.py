@@ -124,6 +124,14 @@ def plan(
 
     Raises:
         ValueError: A delay is negative or not finite, another argument is out of range, or nothing meets the cap.
+
+    Examples:
+        >>> import numpy as np
+        >>> import mxbridge as mx
+        >>> delays = 10 * np.eye(4)  # in each round, one of four workers is ten seconds late
+        >>> best = mx.coding.plan(delays, work=1.0)
+        >>> best.seconds < 1
+        True
     """
     table = as_floats(delays, "delays", np.float64)
     if table.ndim != 2 or not table.size:

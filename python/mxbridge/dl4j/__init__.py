@@ -1,6 +1,6 @@
 """Trains DL4J networks from Python.
 
-DL4J's own configuration classes are attributes of this module, by their simple names::
+DL4J's own configuration classes are attributes of this module, by their simple names:
 
     from mxbridge.dl4j import DenseLayer, Network, NeuralNetConfiguration
 

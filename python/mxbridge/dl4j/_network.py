@@ -34,6 +34,18 @@ class Network:
     Attributes:
         history: The loss of each step that this object has fitted.
         validation_history: What :meth:`evaluate` gave after each epoch that had ``validation_data``.
+
+    Examples:
+        >>> import numpy as np
+        >>> import mxbridge as mx
+        >>> from mxbridge.dl4j import Activation, Network, NeuralNetConfiguration, OutputLayer
+        >>> adagrad = mx.optimizers.adagrad.create_hash_optimizer(0.5)
+        >>> layer = OutputLayer.Builder().nIn(2).nOut(2).activation(Activation.SOFTMAX).build()
+        >>> net = Network(NeuralNetConfiguration.Builder().seed(1).updater(adagrad).list().layer(layer).build())
+        >>> x, y = np.eye(2), np.array([1, 0])
+        >>> losses = net.fit((x, y), epochs=20)
+        >>> net.predict(x).argmax(axis=1).tolist()
+        [1, 0]
     """
 
     def __init__(self, conf: object) -> None:

@@ -66,6 +66,15 @@ class Optimizer:
             weights: A contiguous, writable float32 or float64 array of any shape.
             slots: Values to resume from, by name, each shaped like the weights.
             step: The number of steps already taken.
+
+        Examples:
+            >>> import numpy as np
+            >>> import mxbridge as mx
+            >>> weights = np.ones(2)
+            >>> bound = mx.optimizers.gradient_descent.create_hash_optimizer(0.5).bind(weights)
+            >>> bound.apply_gradients([1.0, -1.0])
+            >>> weights
+            array([0.5, 1.5])
         """
         return BoundOptimizer(self._java, self.slot_names, weights, slots, step)
 

@@ -29,6 +29,15 @@ def create_hash_optimizer(
             steps.
         use_locking: Asks that concurrent updates of one table lose nothing. Tables give this either way.
         name: A label of 1 to 200 characters.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.adagrad.create_hash_optimizer(0.1, initial_accumulator_value=0.36)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[1.0, 1.0]])
+        >>> table.apply_gradients([7], [[0.8, 0.0]])  # the accumulator becomes 0.36 + 0.8² = 1
+        >>> print(table.lookup(7).round(3))
+        [0.92 1.  ]
     """
     return create(
         CustomizedAdagrad,

@@ -24,6 +24,15 @@ def create_hash_optimizer_by_address(
         initial_accumulator_value: In (0, 1]. Where the sum of squared gradients starts; smaller means bolder first
             steps.
         name: A label of 1 to 200 characters.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.adagrad_by_addr.create_hash_optimizer_by_address(0.1, 0.36)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[1.0, 1.0]])
+        >>> table.apply_gradients([7], [[0.8, 0.0]])  # the accumulator becomes 0.36 + 0.8² = 1
+        >>> print(table.lookup(7).round(3))
+        [0.92 1.  ]
     """
     return create(
         CustomizedAdagradByAddress, learning_rate, initial_accumulator_value=initial_accumulator_value, name=name

@@ -43,6 +43,15 @@ def create_hash_optimizer(
             * ``l2_regularization_strength``: The same range and default. It damps the weights.
             * ``l2_shrinkage_regularization_strength``: The same again. It is added to the gradient.
             * ``accum_name``, ``linear_name``: None, or two different names of 1 to 255 characters for the slots.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.ftrl.create_hash_optimizer(0.1, l1_regularization_strength=1.0)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[0.0, 0.0]])
+        >>> table.apply_gradients([7], [[-5.0, -0.5]])  # the second gradient is below the L1 strength
+        >>> print(table.lookup(7).round(2))
+        [0.08 0.  ]
     """
     for keyword in kwargs:
         if keyword not in _NUMBERS + _SLOT_NAMES:

@@ -30,6 +30,15 @@ def create_hash_optimizer(
         name: A label of 1 to 200 characters.
         use_fusion_optim: Asks for the SIMD kernels, which run whenever they can, and warns where they cannot.
         weight_decay: None, or in [1e-5, 1e-2]. Only the rows in a batch decay.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.gradient_descent.create_hash_optimizer(0.1)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[1.0, 1.0]])
+        >>> table.apply_gradients([7], [[2.0, -1.0]])
+        >>> print(table.lookup(7).round(3))
+        [0.8 1.1]
     """
     decay = {} if weight_decay is None else {"weight_decay": weight_decay}
     return create(

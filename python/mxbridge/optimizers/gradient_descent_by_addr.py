@@ -27,6 +27,15 @@ def create_hash_optimizer_by_addr(
         weight_decay: In [0, 1]. Only the rows in a batch decay.
         use_locking: Asks that concurrent updates of one table lose nothing. Tables give this either way.
         name: A label of 1 to 200 characters.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.gradient_descent_by_addr.create_hash_optimizer_by_addr(0.1, weight_decay=0.5)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[1.0, 1.0]])
+        >>> table.apply_gradients([7], [[2.0, 0.0]])
+        >>> print(table.lookup(7).round(3))
+        [0.75 0.95]
     """
     return create(
         CustomizedGradientDescentByAddr, learning_rate, weight_decay=weight_decay, use_locking=use_locking, name=name

@@ -32,6 +32,15 @@ def create_hash_optimizer(
         epsilon: In (0, 1]. It is added after the square root.
         name: A label of 1 to 200 characters.
         use_fusion_optim: Asks for the SIMD kernels, which run whenever they can, and warns where they cannot.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.lazy_adam.create_hash_optimizer(0.1)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[1.0, 1.0]])
+        >>> table.apply_gradients([7], [[50.0, -0.5]])  # a first step is as long as the rate
+        >>> print(table.lookup(7).round(3))
+        [0.9 1.1]
     """
     return create(
         CustomizedLazyAdam,

@@ -27,5 +27,14 @@ def create_hash_optimizer_by_address(
         beta2: In [0, 1]. The decay of the velocity. At 1 the weights never move.
         epsilon: In (0, 1]. It is added after the square root.
         name: A label of 1 to 200 characters.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.lazy_adam_by_addr.create_hash_optimizer_by_address(0.1)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[1.0, 1.0]])
+        >>> table.apply_gradients([7], [[50.0, -0.5]])  # a first step is as long as the rate
+        >>> print(table.lookup(7).round(3))
+        [0.9 1.1]
     """
     return create(CustomizedLazyAdamByAddress, learning_rate, beta1=beta1, beta2=beta2, epsilon=epsilon, name=name)

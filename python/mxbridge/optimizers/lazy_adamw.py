@@ -29,5 +29,14 @@ def create_hash_optimizer(
         beta2: In [0, 1]. The decay of the velocity.
         epsilon: In (0, 1]. It is added after the square root.
         weight_decay: In [0, 1]. It never enters the slots.
+
+    Examples:
+        >>> import mxbridge as mx
+        >>> optimizer = mx.optimizers.lazy_adamw.create_hash_optimizer(0.1, weight_decay=0.5)
+        >>> table = mx.create_table(2, optimizer)
+        >>> table.assign([7], [[1.0, 1.0]])
+        >>> table.apply_gradients([7], [[2.0, 0.0]])
+        >>> print(table.lookup(7).round(3))
+        [0.85 0.95]
     """
     return create(LazyAdamW, learning_rate, beta1=beta1, beta2=beta2, epsilon=epsilon, weight_decay=weight_decay)

@@ -87,6 +87,15 @@ def fit(
 
     Raises:
         TimeoutError: Too few workers answered a step by the deadline.
+
+    Examples:
+        >>> from pyspark.sql import SparkSession
+        >>> import mxbridge.spark
+        >>> spark = SparkSession.builder.config(map=mxbridge.spark.settings()).getOrCreate()
+        >>> clicks = spark.range(200).selectExpr("id % 7 as item", "id % 7 < 3 as clicked")
+        >>> model = mxbridge.spark.fit(mxbridge.FMClassifier(learning_rate=1.0, batch_size=100), clicks, "clicked")
+        >>> model.predict({"item": [0, 6]}).tolist()
+        [True, False]
     """
     if not isinstance(estimator, FMClassifier | FMRegressor):
         raise ValueError(f"estimator must be an FMClassifier or an FMRegressor, got {estimator!r}")

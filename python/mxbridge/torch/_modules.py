@@ -111,6 +111,7 @@ class _OneTable(TableModule):
         return self.table.dim
 
     def extra_repr(self) -> str:
+        """The table, as a printed model shows it."""
         return repr(self.table)
 
 
@@ -123,6 +124,15 @@ class Embedding(_OneTable):
         padding_idx: An id that reads zeros and is never stored. A negative one is just that id.
         process_group: Splits the table by key over these ranks, which then all make each call.
         **table_settings: Those of :func:`mxbridge.create_table`. Give each table its own ``name``.
+
+    Examples:
+        >>> import torch
+        >>> import mxbridge as mx
+        >>> import mxbridge.torch as mxt
+        >>> users = mxt.Embedding(8, mx.optimizers.adagrad.create_hash_optimizer(0.1), name="users")
+        >>> sparse = mxt.SparseOptimizer(users)
+        >>> users(torch.tensor([[7, -3, 2**62]])).shape
+        torch.Size([1, 3, 8])
     """
 
     def __init__(
@@ -156,6 +166,15 @@ class EmbeddingBag(_OneTable):
         mode: ``"sum"``; ``"mean"``, which divides by the sum of the weights; or ``"sqrtn"``, which divides by the root
             of the sum of their squares.
         include_last_offset: Whether ``offsets`` also has the end of the last bag.
+
+    Examples:
+        >>> import torch
+        >>> import mxbridge as mx
+        >>> import mxbridge.torch as mxt
+        >>> tags = mxt.EmbeddingBag(8, mx.optimizers.adagrad.create_hash_optimizer(0.1), name="tags")
+        >>> sparse = mxt.SparseOptimizer(tags)
+        >>> tags(torch.tensor([5, 9, 4]), offsets=torch.tensor([0, 2])).shape
+        torch.Size([2, 8])
     """
 
     def __init__(
@@ -219,6 +238,17 @@ class EmbeddingCollection(TableModule):
     Args:
         group: The features, their tables and their combiners.
         process_group: Splits every table by key over these ranks, which then all make each call.
+
+    Examples:
+        >>> import torch
+        >>> import mxbridge as mx
+        >>> import mxbridge.torch as mxt
+        >>> items = mx.create_table(4, mx.optimizers.adagrad.create_hash_optimizer(0.1))
+        >>> group = mx.TableGroup({"item": items, "history": items}, combiners={"history": "mean"})
+        >>> features = mxt.EmbeddingCollection(group)
+        >>> sparse = mxt.SparseOptimizer(features)
+        >>> features({"item": torch.tensor([4, 5]), "history": torch.tensor([[5, 9], [4, 6]])}, concat=True).shape
+        torch.Size([2, 8])
     """
 
     def __init__(self, group: TableGroup, process_group: Any = None) -> None:
@@ -245,6 +275,7 @@ class EmbeddingCollection(TableModule):
         return rows[0] if concat else dict(zip(self.group.features, rows, strict=True))
 
     def extra_repr(self) -> str:
+        """The group, as a printed model shows it."""
         return repr(self.group)
 
 

@@ -25,6 +25,18 @@ class SparseOptimizer(torch.optim.Optimizer):
     ``param_groups`` has a group for each table, with its ``name`` and its ``lr``, which starts as the table's rate. If
     that is a schedule of its own, ``lr`` multiplies it and starts at 1. Slots and step counts are the tables', so they
     are saved with the model.
+
+    Examples:
+        >>> import torch
+        >>> import mxbridge as mx
+        >>> import mxbridge.torch as mxt
+        >>> users = mxt.Embedding(2, mx.optimizers.gradient_descent.create_hash_optimizer(0.5))
+        >>> users.table.assign([7], [[1, 2]])
+        >>> sparse = mxt.SparseOptimizer(users)
+        >>> users(torch.tensor([7])).sum().backward()
+        >>> sparse.step()
+        >>> users.table.lookup(7).tolist()
+        [0.5, 1.5]
     """
 
     def __init__(self, model: nn.Module) -> None:

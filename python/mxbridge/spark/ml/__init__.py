@@ -1,8 +1,4 @@
-"""Factorization machines as ``pyspark.ml`` estimators, whose keys are split over the executors.
-
->>> model = FMClassifier(featureCols=["user", "item"], labelCol="clicked", factors=8, numShards=16).fit(frame)
->>> model.transform(frame)
-"""
+"""Factorization machines as ``pyspark.ml`` estimators, whose keys are split over the executors."""
 
 from mxbridge.spark.ml._stages import FMClassificationModel, FMClassifier, FMRegressionModel, FMRegressor
 

@@ -90,7 +90,7 @@ class _Estimator(_Stage, JavaEstimator):  # type: ignore[misc]
     def __init__(self, **params: Any) -> None:
         """Takes params by name. ``explainParams()`` lists them all, with their defaults.
 
-        Args:
+        Keyword Args:
             featureCols: The columns to learn from. The default is all but ``labelCol`` and ``weightCol``.
             numericCols: The features that are quantities, besides those that hold fractions.
             labelCol: The column to predict.
@@ -122,12 +122,34 @@ class _Estimator(_Stage, JavaEstimator):  # type: ignore[misc]
 
 
 class FMClassifier(_Estimator):
-    """A factorization machine for two classes, which is logistic regression when ``factors`` is 0."""
+    """A factorization machine for two classes, which is logistic regression when ``factors`` is 0.
+
+    Examples:
+        >>> from pyspark.sql import SparkSession
+        >>> import mxbridge.spark
+        >>> spark = SparkSession.builder.config(map=mxbridge.spark.settings()).getOrCreate()
+        >>> from mxbridge.spark.ml import FMClassifier
+        >>> clicks = spark.range(200).selectExpr("id % 7 as item", "int(id % 7 < 3) as label")
+        >>> model = FMClassifier(learningRate=1.0, batchSize=100, numShards=2).fit(clicks)
+        >>> model.transform(clicks).where("prediction != label").count()
+        0
+    """
 
     _model = FMClassificationModel
 
 
 class FMRegressor(_Estimator):
-    """A factorization machine with squared loss, which is linear regression when ``factors`` is 0."""
+    """A factorization machine with squared loss, which is linear regression when ``factors`` is 0.
+
+    Examples:
+        >>> from pyspark.sql import SparkSession
+        >>> import mxbridge.spark
+        >>> spark = SparkSession.builder.config(map=mxbridge.spark.settings()).getOrCreate()
+        >>> from mxbridge.spark.ml import FMRegressor
+        >>> ratings = spark.range(200).selectExpr("id % 5 as film", "1.0d + id % 5 as label")
+        >>> model = FMRegressor(batchSize=200, numShards=2).fit(ratings)
+        >>> model.transform(ratings).columns
+        ['film', 'label', 'prediction']
+    """
 
     _model = FMRegressionModel
