@@ -11,7 +11,7 @@ BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
 
-.PHONY: demo demo-torch test test-install test-long test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint format surface jars dist publish clean
+.PHONY: demo demo-torch test test-install test-long test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint docs format surface jars dist publish clean
 .PHONY: bench-deltas bench-exports bench-scoring soak-files
 .PHONY: bench-spark-ml soak-spark-ml test-large-spark-ml
 
@@ -98,6 +98,11 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(RUN_GRADLE) checkFormat testClasses lintSimd javadoc
+
+# The manual and the reference, in build/site.
+docs: $(VENV)/.has-docs
+	$(RUN_GRADLE) :javadocSite
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 
 format: $(VENV)/.has-lint
 	$(BIN)/ruff check --fix-only --quiet .
