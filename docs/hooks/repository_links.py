@@ -3,7 +3,6 @@
 A link to any other file or folder gets a page that shows it. One to a public Java package leads to its Javadoc.
 """
 
-import logging
 import posixpath
 import re
 from collections.abc import Iterator
@@ -20,8 +19,6 @@ _JAVADOC = _ROOT / "build" / "javadoc"
 _CODE_OR_LINK = re.compile(r"^```.*?^```$|`[^`\n]*`|(?<=\]\()(?P<link>[^)\s]+)", re.DOTALL | re.MULTILINE)
 _FOR_TESTS = re.compile(r"^<!-- test: .*?-->\n", re.DOTALL | re.MULTILINE)
 _BUILD_OUTPUT = {"__pycache__", "_jars", "build", "target"}
-
-_log = logging.getLogger("mkdocs.hooks.repository_links")
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
@@ -46,10 +43,7 @@ def on_page_markdown(markdown: str, page: Page, **_: object) -> str:
     source = Path(page.file.abs_src_path).resolve()
 
     def moved(match: re.Match[str]) -> str:
-        if (target := _target(source, match["link"])) is None:
-            return match[0]
-        if not target.exists():
-            _log.warning("%s links to %s, which does not exist", source.relative_to(_ROOT), match[0])
+        if (target := _target(source, match["link"])) is None or not target.exists():  # MkDocs reports the dead
             return match[0]
         relative = posixpath.relpath(_uri(target), posixpath.dirname(page.file.src_uri) or ".")
         return urlsplit(match[0])._replace(path=relative).geturl()

@@ -15,7 +15,7 @@ from mxbridge._jvm.lifecycle import release, release_with
 
 
 class BoundOptimizer:
-    """Trains one array in place, on an ND4J ``GradientUpdater``. :meth:`~mxbridge.optimizers.Optimizer.bind` creates it.
+    """Trains one array in place, on an ND4J ``GradientUpdater``. :meth:`optimizers.Optimizer.bind` creates it.
 
     Its state lives in an ND4J workspace until it is closed or dropped. As in DL4J, nothing is checked for NaN.
     """
