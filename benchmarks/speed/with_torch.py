@@ -26,9 +26,7 @@ def pytorch(case: Case) -> Contender:
         weights.grad = grads
         fused = torch.optim.Adam([weights], RATE, fused=True)
         return Contender(lambda rows: None, lambda _: fused.step(), read)
-    if (
-        case.optimizer == "sgd"
-    ):  # several times as fast as nn.Embedding with optim.SGD
+    if case.optimizer == "sgd":  # several times as fast as nn.Embedding with optim.SGD
 
         def look_up_and_update(rows: torch.Tensor) -> torch.Tensor:
             found = weights.index_select(0, rows)
