@@ -22,7 +22,6 @@ MAIN_NAMES = """
     torch.EmbeddingCollection torch.SparseOptimizer dl4j.Network coding.plan coding.gradient_code spark.fit
     spark.ml.FMClassifier spark.ml.FMRegressor
 """
-CONVERTED = (ROOT / "CONTRIBUTING.md").exists()
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +44,6 @@ def block(language, code, marker=None):
     return (f"<!-- test: {marker} -->\n" if marker else "") + f"```{language}\n{code}\n```\n"
 
 
-@pytest.mark.xfail(not CONVERTED, reason="the pages do not have their markers yet", strict=False)
 @pytest.mark.parametrize("path", PAGES, ids=lambda path: path.relative_to(ROOT).as_posix())
 def test_the_snippets_of_a_page_run(path, process):
     process.run_page(path)
