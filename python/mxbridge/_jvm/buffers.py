@@ -63,7 +63,7 @@ def as_numpy(data: object, name: str) -> NDArray[Any]:
     """Views anything array-like as a NumPy array of its own type. Nulls are refused."""
     if isinstance(data, np.ndarray):
         if isinstance(data, np.ma.MaskedArray) and (masked := np.argwhere(np.atleast_1d(data.mask))).size:
-            raise null_error(name, masked[0][0])
+            raise null_error(name, int(masked[0][0]))
         return np.asarray(data)
     if is_arrow(data):
         return _from_arrow(as_arrow(data, name), name)

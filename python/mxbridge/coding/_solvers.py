@@ -303,7 +303,7 @@ class EncodedLogisticRegression(EncodedModel, Classifier):
     def predict(self, X: Any) -> NDArray[Any]:
         """The likelier class of each row."""
         positive = self._scores(X) > 0
-        return self.classes_[positive.astype(np.intp)]
+        return np.asarray(self.classes_[positive.astype(np.intp)])
 
     def _targets(self, labels: NDArray[Any]) -> tuple[NDArray[np.float64], NDArray[Any]]:
         classes = two_classes(labels)
