@@ -29,7 +29,7 @@ class BoundOptimizer:
         step: int,
     ) -> None:
         # The transpose of a Fortran-ordered array is C-ordered, over the same memory.
-        self._transposed = isinstance(weights, np.ndarray) and np.isfortran(weights)
+        self._transposed = isinstance(weights, np.ndarray) and weights.flags.fnc
         self._weights = as_writable(weights.T if self._transposed else weights, "weights", np.float32, np.float64)
         self._shape = self._weights.T.shape if self._transposed else self._weights.shape
         self._slot_names = slot_names
