@@ -7,6 +7,7 @@ PYTHON ?= python3
 VENV ?= $(if $(OLDEST),.venv-oldest,.venv)
 TEST_JAVA_HOME ?= $(JAVA_HOME)
 PEERS ?= build/peers
+COMMA := ,
 BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
 LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
@@ -133,6 +134,7 @@ $(VENV)/.has-tools:
 	$(BIN)/python -m pip install --quiet py-rattler
 	touch $@
 
+# The stem is an extra of pyproject.toml, or several with commas between them.
 $(VENV)/.has-%: pyproject.toml | $(VENV)/.has-tools
 	$(BIN)/python -m pip install --quiet --editable ".[$*]" $(if $(OLDEST),$(LOWER_BOUNDS))
-	touch $@
+	touch $(addprefix $(VENV)/.has-,$(subst $(COMMA), ,$*))

@@ -22,6 +22,7 @@ def figures(printed):
     return {name: float(value) for name, value in re.findall(r"([\w ]+): (?:accuracy|RMSE) ([\d.]+)", printed)}
 
 
+@pytest.mark.long
 def test_lenet_reads_digits_with_lazy_adam():
     assert figures(run(sys.executable, ROOT / "examples" / "lenet.py"))["lazy_adam"] >= 0.95
 
@@ -75,7 +76,7 @@ def repository():
     return flag
 
 
-@pytest.mark.parametrize("tool", ["gradle", "maven"])
+@pytest.mark.parametrize("tool", ["gradle", pytest.param("maven", marks=pytest.mark.long)])
 def test_the_java_project_builds_on_the_published_jars_and_learns(tool, repository, tmp_path):
     project = tmp_path / "project"
     shutil.copytree(ROOT / "examples" / "java-dl4j", project, ignore=shutil.ignore_patterns("build", "target", ".*"))
