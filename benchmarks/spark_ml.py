@@ -219,10 +219,11 @@ def large_model(folder: Path) -> None:
         model = ours(factors=64, numShards=4, checkpointInterval=60).fit(data)
         model.write().overwrite().save(folder / "large")
         size, keys = model.sizeInBytes, model.numKeys
-        expected = model.transform(data.limit(1000)).select("probability").collect()
+        sample = data.where("c0 % 512 = 0")  # limit() may take other rows each time
+        expected = model.transform(sample).select("probability").collect()
         model.destroy()
         loaded = FMClassificationModel.load(folder / "large").setNumShards(6)
-        found = loaded.transform(data.limit(1000)).select("probability").collect()
+        found = loaded.transform(sample).select("probability").collect()
         np.testing.assert_allclose(found, expected, atol=1e-6)
         auc = BinaryClassificationEvaluator(labelCol="click").evaluate(loaded.transform(data))
         status = Path(f"/proc/{spark._jvm.ProcessHandle.current().pid()}/status").read_text()
