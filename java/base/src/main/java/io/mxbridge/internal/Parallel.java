@@ -1,5 +1,6 @@
 package io.mxbridge.internal;
 
+import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -66,7 +67,7 @@ public final class Parallel {
         Loop loop = new Loop(count, grain, helpers, body);
         latest = loop;
         wake(helpers);
-        loop.work();
+        loop.work(0);
         loop.await();
     }
 
@@ -106,7 +107,7 @@ public final class Parallel {
             Loop loop = latest;
             if (loop != seen && rank < loop.helpers) {
                 seen = loop;
-                loop.work();
+                loop.work(rank + 1);
                 idleSince = System.nanoTime();
             } else if (System.nanoTime() - idleSince < SPIN_NANOS) {
                 Thread.onSpinWait();
@@ -119,11 +120,18 @@ public final class Parallel {
         }
     }
 
+    /**
+     * Each thread starts on its own share of the pieces, and then helps with the others'. So successive loops over the
+     * same data mostly find it in the cache of the core that wrote it.
+     */
     private static final class Loop {
+        /** Keeps each share's counter on a cache line of its own. */
+        private static final int SPACING = 16;
+
         private final long count;
         private final long grain;
         private final int helpers;
-        private final AtomicLong claimed = new AtomicLong();
+        private final AtomicLongArray claimed;
         private final AtomicLong finished = new AtomicLong();
         private volatile Body body;
         private volatile Throwable failure;
@@ -133,20 +141,34 @@ public final class Parallel {
             this.grain = grain;
             this.helpers = helpers;
             this.body = body;
+            claimed = new AtomicLongArray((helpers + 2) * SPACING);
         }
 
-        void work() {
+        void work(int ownShare) {
             IN_LOOP.set(true);
-            for (long from; (from = claimed.getAndAdd(grain)) < count; ) {
-                long to = Math.min(count, from + grain);
-                try {
-                    body.run(from, to);
-                } catch (RuntimeException | Error thrown) {
-                    failure = thrown;
+            long done = 0;
+            for (int turn = 0; turn <= helpers; turn++) {
+                int share = (ownShare + turn) % (helpers + 1);
+                long end = Math.min(count, start(share + 1));
+                for (long from; (from = start(share) + claimed.getAndAdd((share + 1) * SPACING, grain)) < end; ) {
+                    done += run(from, Math.min(end, from + grain));
                 }
-                finished.addAndGet(to - from);
             }
             IN_LOOP.set(false);
+            finished.addAndGet(done);
+        }
+
+        private long start(int share) {
+            return (count + grain - 1) / grain * share / (helpers + 1) * grain;
+        }
+
+        private long run(long from, long to) {
+            try {
+                body.run(from, to);
+            } catch (RuntimeException | Error thrown) {
+                failure = thrown;
+            }
+            return to - from;
         }
 
         /** Never gives up early: the pieces work on memory that the caller is free to release once this returns. */
