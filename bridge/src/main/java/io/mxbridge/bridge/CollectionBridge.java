@@ -32,7 +32,7 @@ public final class CollectionBridge {
 
     /** Looks a batch up in this process, and returns it for the backward pass if there is to be one. */
     public Addresses lookup(long features, boolean train, boolean backward, boolean concat, long[] out) {
-        Addresses addresses = new Addresses(group.batch(features, train || backward));
+        Addresses addresses = new Addresses(group.batch(features));
         boolean kept = false;
         try {
             group.lookupAt(addresses, train, concat, out);

@@ -41,11 +41,11 @@ public final class GroupBridge {
     }
 
     public Addresses addresses(long features) {
-        return new Addresses(batch(features, true));
+        return new Addresses(batch(features));
     }
 
     public void lookup(long features, boolean train, boolean concat, long[] out) {
-        try (JaggedBatch batch = batch(features, train)) {
+        try (JaggedBatch batch = batch(features)) {
             engine.lookup(batch, train, rows(batch, concat, out));
         }
     }
@@ -55,7 +55,7 @@ public final class GroupBridge {
     }
 
     public void apply(long features, boolean concat, long[] gradients) {
-        try (JaggedBatch batch = batch(features, true)) {
+        try (JaggedBatch batch = batch(features)) {
             engine.applyGradients(batch, rows(batch, concat, gradients));
         }
     }
@@ -64,7 +64,7 @@ public final class GroupBridge {
         addresses.use(batch -> engine.applyGradients(batch, rows(batch, concat, gradients)));
     }
 
-    JaggedBatch batch(long matrix, boolean deduplicate) {
+    JaggedBatch batch(long matrix) {
         long[] fields = new long[featureCount * FIELDS];
         Memory.copy(matrix, fields);
         Feature[] features = new Feature[featureCount];
@@ -78,7 +78,7 @@ public final class GroupBridge {
                     fields[at + 4],
                     fields[at + 5]);
         }
-        return engine.batch(deduplicate, features);
+        return engine.batch(features);
     }
 
     FeatureRows[] rows(JaggedBatch batch, boolean concat, long[] addresses) {

@@ -125,11 +125,12 @@ public final class ServedBridge {
             long room,
             long keys,
             long scores) {
-        Queries all = new Queries(vectors, count, Metric.valueOf(metric));
+        Queries queries =
+                new Queries(vectors, count, Metric.valueOf(metric)).excluding(excluded, excludedCount, offsets, bags);
         try (Version version = export.acquire()) {
             Nearest search = new Nearest(version.table(name));
             if (search.places(k) == room) {
-                search.run(offsets == 0 ? all : all.excluding(excluded, excludedCount, offsets, bags), k, keys, scores);
+                search.run(queries, k, keys, scores);
             }
             return search.places(k);
         }

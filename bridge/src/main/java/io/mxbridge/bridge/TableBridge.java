@@ -29,7 +29,7 @@ public final class TableBridge {
     }
 
     public Addresses addresses(long keys, long count) {
-        return new Addresses(alone.batch(true, Feature.plain("", 0, keys, count)));
+        return new Addresses(alone.batch(Feature.plain("", 0, keys, count)));
     }
 
     public void lookup(long keys, long count, boolean train, long out) {
@@ -107,8 +107,8 @@ public final class TableBridge {
             long room,
             long keys,
             long scores) {
-        Queries all = new Queries(vectors, count, Metric.valueOf(metric));
-        Queries queries = offsets == 0 ? all : all.excluding(excluded, excludedCount, offsets, bags);
+        Queries queries =
+                new Queries(vectors, count, Metric.valueOf(metric)).excluding(excluded, excludedCount, offsets, bags);
         return engine.searching(search -> {
             if (search.places(k) == room) {
                 search.run(queries, k, keys, scores);
@@ -133,13 +133,13 @@ public final class TableBridge {
     }
 
     private void lookup(Feature feature, boolean train, long out) {
-        try (JaggedBatch batch = alone.batch(train, feature)) {
+        try (JaggedBatch batch = alone.batch(feature)) {
             alone.lookup(batch, train, alone.apart(batch, out));
         }
     }
 
     private void apply(Feature feature, long gradients) {
-        try (JaggedBatch batch = alone.batch(true, feature)) {
+        try (JaggedBatch batch = alone.batch(feature)) {
             alone.applyGradients(batch, alone.apart(batch, gradients));
         }
     }

@@ -42,8 +42,7 @@ public final class Addresses implements AutoCloseable {
         release = TableEngine.CLEANER.register(this, batch::close);
     }
 
-    static Addresses of(
-            GroupEngine group, List<FeatureSpec> features, Function<String, JaggedArray> byName, boolean deduplicate) {
+    static Addresses of(GroupEngine group, List<FeatureSpec> features, Function<String, JaggedArray> byName) {
         try (Operands operands = new Operands()) {
             Feature[] read = new Feature[features.size()];
             long[][] shapes = new long[read.length][];
@@ -54,7 +53,7 @@ public final class Addresses implements AutoCloseable {
                         ? new long[] {read[at].rows()}
                         : given.keys().shape();
             }
-            return new Addresses(group.batch(deduplicate, read), features, shapes);
+            return new Addresses(group.batch(read), features, shapes);
         }
     }
 

@@ -142,7 +142,7 @@ public final class EmbeddingTable implements AutoCloseable {
 
     /** Prepares keys of any shape for several calls. This changes nothing: it is lookups that count and insert. */
     public Addresses addresses(INDArray keys) {
-        return addresses(JaggedArray.of(keys), null, true);
+        return addresses(JaggedArray.of(keys), null);
     }
 
     /**
@@ -153,7 +153,7 @@ public final class EmbeddingTable implements AutoCloseable {
      * @throws TableFullException with nothing changed
      */
     public INDArray lookup(INDArray keys, boolean train) {
-        try (Addresses addresses = addresses(JaggedArray.of(keys), null, train)) {
+        try (Addresses addresses = addresses(JaggedArray.of(keys), null)) {
             return lookup(addresses, train);
         }
     }
@@ -188,7 +188,7 @@ public final class EmbeddingTable implements AutoCloseable {
      * @param weights one for each key, or null for all ones
      */
     public INDArray lookupPooled(INDArray keys, INDArray offsets, INDArray weights, Combiner combiner, boolean train) {
-        try (Addresses addresses = addresses(new JaggedArray(keys, offsets, weights), pooling(combiner), train)) {
+        try (Addresses addresses = addresses(new JaggedArray(keys, offsets, weights), pooling(combiner))) {
             return lookup(addresses, train);
         }
     }
@@ -196,7 +196,7 @@ public final class EmbeddingTable implements AutoCloseable {
     /** Takes one step, from the gradient of what {@link #lookupPooled} returned for the same bags. */
     public void applyPooledGradients(
             INDArray keys, INDArray offsets, INDArray weights, Combiner combiner, INDArray gradients) {
-        try (Addresses addresses = addresses(new JaggedArray(keys, offsets, weights), pooling(combiner), true)) {
+        try (Addresses addresses = addresses(new JaggedArray(keys, offsets, weights), pooling(combiner))) {
             applyGradients(addresses, gradients);
         }
     }
@@ -301,8 +301,8 @@ public final class EmbeddingTable implements AutoCloseable {
         engine.close();
     }
 
-    private Addresses addresses(JaggedArray keys, Combiner combiner, boolean deduplicate) {
-        return Addresses.of(engine.alone(), List.of(new FeatureSpec("", 0, combiner)), name -> keys, deduplicate);
+    private Addresses addresses(JaggedArray keys, Combiner combiner) {
+        return Addresses.of(engine.alone(), List.of(new FeatureSpec("", 0, combiner)), name -> keys);
     }
 
     private static Combiner pooling(Combiner combiner) {

@@ -78,7 +78,7 @@ public final class TableGroup {
 
     /** Copies, checks and de-duplicates a batch that has every feature. This changes nothing, and others are ignored. */
     public Addresses addresses(Map<String, JaggedArray> batch) {
-        return Addresses.of(engine, features, byName(batch, "the batch"), true);
+        return Addresses.of(engine, features, byName(batch, "the batch"));
     }
 
     /**

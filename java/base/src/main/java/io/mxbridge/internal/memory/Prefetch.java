@@ -23,15 +23,15 @@ public final class Prefetch {
     }
 
     /**
-     * Reads every cache line of the {@code bytes} at each of a list of {@code count} addresses. Few rows under 16 bytes
+     * Reads every cache line of the {@code bytes} that lie at {@code offset} from each of a list of {@code count} addresses. Few rows under 16 bytes
      * reach a second line, so those get one read.
      */
-    public static void rows(long list, int count, long bytes) {
-        boolean aligned = bytes < LINE / 4 || alignment(list, count, bytes) >= Math.min(bytes, LINE);
-        long last = bytes - Integer.BYTES;
+    public static void rows(long list, int count, long offset, long bytes) {
+        boolean aligned = bytes < LINE / 4 || alignment(list, count, offset | bytes) >= Math.min(bytes, LINE);
+        long last = offset + bytes - Integer.BYTES;
         // Each read is a line further on, but for one at the very end where rows may start anywhere in a line.
         long reads = (bytes + LINE - 1) / LINE + (aligned ? 0 : 1);
-        long at = 0;
+        long at = offset;
         for (; reads >= 4; reads -= 4, at += 4 * LINE) {
             fourLines(list, count, at, Math.min(at + 3 * LINE, last));
         }

@@ -26,7 +26,7 @@ public final class RowReply implements AutoCloseable {
         long[] starts = segments.starts(requests, table -> RowRequest.BYTES_PER_KEY);
         Feature[] features = new Feature[starts.length];
         Arrays.setAll(features, at -> Feature.plain("", segments.table(at), starts[at], segments.counts()[at]));
-        batch = group.batch(train, features);
+        batch = group.batch(features);
         try {
             if (train) {
                 countAsSent();

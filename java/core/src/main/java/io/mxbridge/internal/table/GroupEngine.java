@@ -6,8 +6,8 @@ import io.mxbridge.internal.table.batch.BatchPool;
 import io.mxbridge.internal.table.batch.Feature;
 import io.mxbridge.internal.table.batch.FeatureRows;
 import io.mxbridge.internal.table.batch.JaggedBatch;
-import io.mxbridge.internal.table.batch.KeyBatch;
 import io.mxbridge.internal.table.rows.AccessMode;
+import io.mxbridge.internal.table.rows.Admission;
 import io.mxbridge.internal.table.rows.RowStore;
 import io.mxbridge.internal.table.step.FeatureReader;
 import io.mxbridge.internal.table.step.Gradients;
@@ -56,24 +56,14 @@ public final class GroupEngine {
         return tables[table].settings().dim();
     }
 
-    /**
-     * Copies and checks features, for any number of calls. The caller closes the batch.
-     *
-     * @param deduplicate false if no table's keys repeat, or if the batch is only for lookups that do not train
-     */
-    public JaggedBatch batch(boolean deduplicate, Feature... features) {
-        requireOpen();
-        JaggedBatch batch = new JaggedBatch(pools, features);
-        try {
-            eachTable(
-                    batch,
-                    at -> batch.table(at)
-                            .read(deduplicate, tables[at].settings().paddingKeys()));
-            return batch;
-        } catch (RuntimeException | Error e) {
-            batch.close();
-            throw e;
-        }
+    /** Copies and checks features, for any number of calls. The caller closes the batch. */
+    public JaggedBatch batch(Feature... features) {
+        return batch(true, features);
+    }
+
+    /** The same, where no table's keys repeat. */
+    public JaggedBatch distinctBatch(Feature... features) {
+        return batch(false, features);
     }
 
     /** The rows of each feature in an array of its own. */
@@ -110,14 +100,9 @@ public final class GroupEngine {
             inTurn(batch, () -> admitThen(batch, at -> AccessMode.LOOKUP, read));
             return;
         }
+        IntConsumer find = at -> tables[at].store.resolve(batch.table(at).keys);
         synchronized (batch) {
-            holding(
-                    readRows,
-                    batch,
-                    () -> eachTable(batch, at -> {
-                        tables[at].store.resolve(batch.table(at).keys);
-                        read.accept(at);
-                    }));
+            Parallel.keepAwake(() -> holding(readRows, batch, () -> eachTable(batch, find.andThen(read))));
         }
     }
 
@@ -135,7 +120,7 @@ public final class GroupEngine {
     /** Refuses what a training lookup would, and otherwise allocates what it will need. No table changes. */
     public void reserve(JaggedBatch batch) {
         requireOwn(batch);
-        inTurn(batch, () -> holding(writeRows, batch, () -> reserveEach(batch, at -> AccessMode.LOOKUP)));
+        inTurn(batch, () -> holding(writeRows, batch, () -> reserveEach(batch, at -> AccessMode.LOOKUP, false)));
     }
 
     void step(JaggedBatch batch, FeatureRows[] gradients, IntFunction<Kernel> kernelOf, IntFunction<AccessMode> modes) {
@@ -187,6 +172,21 @@ public final class GroupEngine {
         return sums;
     }
 
+    private JaggedBatch batch(boolean deduplicate, Feature[] features) {
+        requireOpen();
+        JaggedBatch batch = new JaggedBatch(pools, features);
+        try {
+            eachTable(
+                    batch,
+                    at -> batch.table(at)
+                            .read(deduplicate, tables[at].settings().paddingKeys()));
+            return batch;
+        } catch (RuntimeException | Error e) {
+            batch.close();
+            throw e;
+        }
+    }
+
     private AccessMode updateMode(int table) {
         return tables[table].settings().accessThreshold() == 1 ? AccessMode.INSERT : AccessMode.UPDATE_ADMITTED;
     }
@@ -194,28 +194,26 @@ public final class GroupEngine {
     /** Gives the keys their rows in all tables or in none, and runs {@code next} on each table while it is in the cache. */
     private void admitThen(JaggedBatch batch, IntFunction<AccessMode> modes, IntConsumer next) {
         holding(writeRows, batch, () -> {
-            boolean mayRefuse =
-                    IntStream.range(0, tables.length).anyMatch(at -> tables[at].store.mayRefuse(batch.table(at).keys));
-            if (mayRefuse) {
-                reserveEach(batch, modes);
-            } else {
-                eachTable(
-                        batch,
-                        at -> tables[at].store.noteAndReserve(linked(batch, at), modes.apply(at), tables[at].step + 1));
-            }
+            reserveEach(
+                    batch,
+                    modes,
+                    IntStream.range(0, tables.length)
+                            .noneMatch(at -> admission(at).mayRefuse(batch.table(at).keys)));
             eachTable(batch, at -> {
-                if (mayRefuse) {
-                    tables[at].store.commit(batch.table(at).keys, modes.apply(at), tables[at].step + 1);
-                } else {
-                    tables[at].store.admit(batch.table(at).keys, modes.apply(at), tables[at].step + 1);
-                }
+                admission(at).commit(batch.table(at).keys, modes.apply(at), tables[at].step + 1);
                 next.accept(at);
             });
         });
     }
 
-    private void reserveEach(JaggedBatch batch, IntFunction<AccessMode> modes) {
-        eachTable(batch, at -> tables[at].store.reserve(linked(batch, at), modes.apply(at), tables[at].step + 1));
+    private void reserveEach(JaggedBatch batch, IntFunction<AccessMode> modes, boolean certain) {
+        eachTable(
+                batch,
+                at -> admission(at).reserve(batch.table(at).keys, modes.apply(at), tables[at].step + 1, certain));
+    }
+
+    private Admission admission(int table) {
+        return tables[table].store.admission;
     }
 
     /** Runs once saves and other changes of the tables are over, with the batch to itself. */
@@ -241,7 +239,7 @@ public final class GroupEngine {
             // Even in its turn: a rate is a user's code, and may have closed either.
             requireOpen();
             batch.requireOpen();
-            Parallel.keepAwake(action);
+            action.run();
         } finally {
             TableLock.unlockAll(rows);
             Reference.reachabilityFence(this);
@@ -263,12 +261,6 @@ public final class GroupEngine {
         for (int at = 0; at < tables.length; at++) {
             action.accept(at);
         }
-    }
-
-    private static KeyBatch linked(JaggedBatch batch, int table) {
-        KeyBatch keys = batch.table(table).keys;
-        keys.link();
-        return keys;
     }
 
     private void requireOpen() {

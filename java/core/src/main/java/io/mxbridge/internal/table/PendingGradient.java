@@ -116,7 +116,7 @@ public final class PendingGradient implements AutoCloseable {
         if (coalesced == size) {
             return;
         }
-        try (JaggedBatch batch = table.alone().batch(true, asFeature("", 0));
+        try (JaggedBatch batch = table.alone().batch(asFeature("", 0));
                 PendingGradient merged = new PendingGradient(table)) {
             merged.append(batch.table(0), table.alone().apart(batch, sums.address()));
             Block formerKeys = keys;
@@ -194,7 +194,7 @@ public final class PendingGradient implements AutoCloseable {
 
     /** The places of the keys that have rows. */
     private int[] withRows() {
-        try (JaggedBatch batch = table.alone().batch(false, asFeature("", 0))) {
+        try (JaggedBatch batch = table.alone().distinctBatch(asFeature("", 0))) {
             KeyBatch resolved = batch.table(0).keys;
             resolution.copyTo(resolved);
             return table.reading(() -> {

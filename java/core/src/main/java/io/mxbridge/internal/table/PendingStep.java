@@ -38,7 +38,7 @@ public final class PendingStep implements AutoCloseable {
             }
         }
         group = new GroupEngine(gradients.stream().map(each -> each.table).toList());
-        batch = group.batch(false, features.toArray(Feature[]::new));
+        batch = group.distinctBatch(features.toArray(Feature[]::new));
         for (int at = 0; at < gradients.size(); at++) {
             gradients.get(at).resolution.copyTo(batch.table(at).keys);
         }

@@ -19,7 +19,7 @@ public final class Restore implements AutoCloseable {
         table = new TableEngine(settings);
         table.step = step;
         try {
-            table.store.reserveFor(stats);
+            table.store.admission.reserveFor(stats);
         } catch (RuntimeException | Error e) {
             table.close();
             throw e;
@@ -43,7 +43,7 @@ public final class Restore implements AutoCloseable {
     static void write(TableEngine table, Chunk chunk, int size) {
         try (KeyBatch batch = table.batch(chunk.keys.address(), size)) {
             RowWriter.requireFinite(batch, chunk.columns, table.settings());
-            table.store.restore(batch, chunk.admitted);
+            table.store.admission.restore(batch, chunk.admitted);
             RowWriter.write(batch, chunk.columns, table.settings());
             for (int i = 0; i < size; i++) {
                 int unique = batch.uniqueAt(i);

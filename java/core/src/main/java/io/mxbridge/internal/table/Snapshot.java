@@ -137,7 +137,7 @@ public final class Snapshot implements AutoCloseable {
         int atOnce = Prefetch.rowsAtOnce(layout.rowBytes());
         for (int i = 0; i < size; i++) {
             if (i % atOnce == 0) {
-                Prefetch.rows(rows.at(i), Math.min(atOnce, size - i), layout.rowBytes());
+                Prefetch.rows(rows.at(i), Math.min(atOnce, size - i), 0, layout.rowBytes());
             }
             for (int column = 0; column < columns.length; column++) {
                 long bytes = layout.bytes(column);

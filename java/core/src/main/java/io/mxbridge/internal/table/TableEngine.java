@@ -138,8 +138,8 @@ public final class TableEngine implements AutoCloseable {
         RowWriter.requireFinite(batch, columns, settings);
         changing(() -> {
             AccessMode mode = RowWriter.leavesAny(columns) ? AccessMode.INSERT : AccessMode.OVERWRITE;
-            store.reserve(batch, mode, step + 1);
-            store.commit(batch, mode, step + 1);
+            store.admission.reserve(batch, mode, step + 1, false);
+            store.admission.commit(batch, mode, step + 1);
             RowWriter.write(batch, columns, settings);
         });
     }

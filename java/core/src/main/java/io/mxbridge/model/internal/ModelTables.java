@@ -37,7 +37,7 @@ final class ModelTables {
             Memory.copy(keys, staged.address(), count);
             Feature[] features = new Feature[tables.size()];
             Arrays.setAll(features, table -> Feature.plain("", table, staged.address(), count));
-            return new Step(group.batch(false, features), staged, count);
+            return new Step(group.distinctBatch(features), staged, count);
         } catch (RuntimeException | Error e) {
             staged.close();
             throw e;

@@ -25,8 +25,11 @@ public record Queries(long vectors, long count, Metric metric, long excluded, lo
         this(vectors, count, metric, 0, 0, 0);
     }
 
-    /** The same queries with a bag of keys to leave out for each. */
+    /** The same queries with a bag of keys to leave out for each, unless {@code bagOffsets} is 0. */
     public Queries excluding(long keys, long keyCount, long bagOffsets, long bags) {
+        if (bagOffsets == 0) {
+            return this;
+        }
         if (bags != count) {
             throw new IllegalArgumentException(
                     "exclude must have a bag for each of the " + count + " queries, got " + bags);

@@ -113,7 +113,7 @@ final class Sieve implements AutoCloseable {
         }
 
         void flush() {
-            Prefetch.rows(addresses, size, bytes);
+            Prefetch.rows(addresses, size, 0, bytes);
             measure();
             if (size > 0) {
                 Arrays.fill(rows, size, capacity, rows[0]); // the last tile may reach past the block

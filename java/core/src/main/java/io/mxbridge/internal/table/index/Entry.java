@@ -49,6 +49,11 @@ public final class Entry {
         return Memory.getInt(entry);
     }
 
+    /** It may be {@link #NONE}. */
+    public static boolean isPadding(long entry) {
+        return entry != NONE && row(entry) == PADDING;
+    }
+
     public static void setRow(long entry, int row) {
         Memory.putInt(entry, row);
     }

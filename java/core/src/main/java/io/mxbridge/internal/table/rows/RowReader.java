@@ -26,21 +26,32 @@ public final class RowReader {
         Parallel.forEach(
                 size, Math.max(RowStore.GRAIN, Math.min(2 * RowStore.GRAIN, (64 << 10) / bytes)), (from, to) -> {
                     long rows = Scratch.address();
+                    int fetched = 0;
                     for (long first = from; first < to; first += atOnce) {
                         int count = (int) Math.min(atOnce, to - first);
-                        fetch(batch, start + first, count, offset, bytes, rows);
-                        // Stores miss the cache one after another, and loads side by side.
-                        Prefetch.strided(out.at(first), out.stride(), count, bytes);
+                        fetched = fetch(batch, start + first, count, offset, bytes, rows, fetched);
                         math.gather(rows, count, out.at(first), out.stride(), bytes);
                     }
                 });
     }
 
-    /** Lists the address of the column for each of some positions, and brings those into the cache. */
-    public static void fetch(KeyBatch batch, long first, int count, long offset, long bytes, long list) {
+    /**
+     * Lists the address of the column for each of some positions, and brings those of keys that are new into the cache.
+     * Uniques are numbered as they first appear, so those lie together, and no repeat comes between their misses.
+     *
+     * @param fetched what this returned for the positions just before, or else 0
+     */
+    public static int fetch(KeyBatch batch, long first, int count, long offset, long bytes, long list, int fetched) {
+        int end = fetched;
         for (int i = 0; i < count; i++) {
-            Memory.putLong(list + (long) i * Long.BYTES, batch.rows.get(batch.uniqueAt(first + i)) + offset);
+            int unique = batch.uniqueAt(first + i);
+            Memory.putLong(list + (long) i * Long.BYTES, batch.rows.get(unique) + offset);
+            end = Math.max(end, unique + 1);
         }
-        Prefetch.rows(list, count, bytes);
+        int start = Math.max(fetched, end - count);
+        if (start < end) {
+            Prefetch.rows(batch.rows.at(start), end - start, offset, bytes);
+        }
+        return end;
     }
 }

@@ -45,6 +45,7 @@ public final class FeatureReader {
             int position = batch.bagStart(span, from);
             int fetchedFrom = position;
             int fetchedTo = position;
+            int uniques = 0;
             for (long bag = from; bag < to; bag++) {
                 int end = batch.bagStart(span, bag + 1);
                 long sum = KeyBatch.NO_ROW;
@@ -55,7 +56,7 @@ public final class FeatureReader {
                     if (position == fetchedTo) {
                         fetchedFrom = position;
                         fetchedTo = Math.min(last, position + atOnce);
-                        RowReader.fetch(keys, position, fetchedTo - position, 0, bytes, rows);
+                        uniques = RowReader.fetch(keys, position, fetchedTo - position, 0, bytes, rows, uniques);
                     }
                     int count = Math.min(end, fetchedTo) - position;
                     long list = rows + (long) (position - fetchedFrom) * Long.BYTES;

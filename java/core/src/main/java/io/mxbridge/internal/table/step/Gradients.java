@@ -26,6 +26,9 @@ public final class Gradients {
     /** Gradients up to this size stay in a core's own cache. */
     private static final long CACHED_BYTES = 512 << 10;
 
+    /** What a sum starts from. Adding to a negative zero changes no value, not even the sign of a zero. */
+    private static final long NO_TERMS = negativeZeros();
+
     final KeyBatch batch;
     private final TableBatch features;
     private final FeatureRows[] rows;
@@ -129,7 +132,7 @@ public final class Gradients {
             int place = batch.firstPlace(first + i);
             int terms = batch.firstPlace(first + i + 1) - place;
             long scales = batch.gradientScales.address() + (long) place * Float.BYTES;
-            math.addRows(KeyBatch.NO_ROW, scales, batch.gradients.at(place), terms, sum, rowBytes);
+            math.addRows(NO_TERMS, scales, batch.gradients.at(place), terms, sum, rowBytes);
             Memory.putLong(list + i * Long.BYTES, sum);
         }
         return list;
@@ -163,6 +166,14 @@ public final class Gradients {
                 .distinct()
                 .collect(joining(" and "));
         return names.isEmpty() ? "" : " of " + names;
+    }
+
+    private static long negativeZeros() {
+        long row = Memory.zerosForever(KeyBatch.LARGEST_DIM * Float.BYTES);
+        for (long at = 0; at < KeyBatch.LARGEST_DIM; at++) {
+            Memory.putFloat(row + at * Float.BYTES, -0f);
+        }
+        return row;
     }
 
     private boolean holds(Span span, int unique) {

@@ -41,7 +41,7 @@ public final class SparseStep {
             for (long first = from; first < to; first += atOnce) {
                 int count = (int) Math.min(atOnce, to - first);
                 long sums = gradients.sums(first, count);
-                Prefetch.rows(batch.rows.at(first), count, rowBytes);
+                Prefetch.rows(batch.rows.at(first), count, 0, rowBytes);
                 update(first, count, sums);
             }
         });

@@ -64,19 +64,18 @@ record IdBatch(long[] keys, Combiner combiner, long[] offsets, float[] weights) 
     }
 
     /** As a batch of a table's own group, which the caller closes. */
-    JaggedBatch in(GroupEngine group, boolean deduplicate) {
+    JaggedBatch in(GroupEngine group) {
         try (Block room = new Block((2L * keys.length + rows() + 1) * Long.BYTES)) {
             long keysAt = room.address();
             Memory.copy(keys, keysAt, keys.length);
             if (combiner == null) {
-                return group.batch(deduplicate, Feature.plain("", 0, keysAt, keys.length));
+                return group.batch(Feature.plain("", 0, keysAt, keys.length));
             }
             long weightsAt = keysAt + (long) keys.length * Long.BYTES;
             long offsetsAt = weightsAt + (long) keys.length * Long.BYTES;
             Memory.copy(weights, weightsAt, weights.length);
             Memory.copy(offsets, offsetsAt, offsets.length);
             return group.batch(
-                    deduplicate,
                     new Feature("", 0, keysAt, keys.length, combiner, offsetsAt, Long.BYTES, rows(), weightsAt));
         }
     }

@@ -74,7 +74,7 @@ final class LayerTable {
 
     /** Writes the rows to a float32 array in 'c' order. */
     void lookup(IdBatch ids, boolean training, INDArray out) {
-        try (JaggedBatch batch = ids.in(group, training)) {
+        try (JaggedBatch batch = ids.in(group)) {
             group.lookup(batch, training, group.apart(batch, NdArrays.address(out, "the rows")));
         }
     }
@@ -92,7 +92,7 @@ final class LayerTable {
         iteration = layer.getIterationCount();
         epoch = layer.getEpochCount();
         rate = layer.layerConf().getIUpdater().getLearningRate(iteration, epoch);
-        try (JaggedBatch batch = ids.in(group, true)) {
+        try (JaggedBatch batch = ids.in(group)) {
             gradient.add(batch.table(0), group.apart(batch, gradients), 1);
         }
     }

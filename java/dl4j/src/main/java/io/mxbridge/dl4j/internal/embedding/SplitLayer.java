@@ -63,7 +63,7 @@ public final class SplitLayer {
     /** On the driver: counts and inserts these ids, as a forward pass would. */
     public void count(long[] ids) {
         if (!frozen) {
-            try (JaggedBatch batch = IdBatch.plain(ids).in(group(), true);
+            try (JaggedBatch batch = IdBatch.plain(ids).in(group());
                     Block unread = rows(ids.length)) {
                 group().lookup(batch, true, group().apart(batch, unread.address()));
             }
@@ -72,7 +72,7 @@ public final class SplitLayer {
 
     /** On the driver: the rows of some keys, one after another. It changes nothing. */
     public float[] read(long[] keys) {
-        try (JaggedBatch batch = IdBatch.plain(keys).in(group(), false);
+        try (JaggedBatch batch = IdBatch.plain(keys).in(group());
                 Block rows = rows(keys.length)) {
             group().lookup(batch, false, group().apart(batch, rows.address()));
             return floats(rows.address(), keys.length);
