@@ -1,5 +1,7 @@
 package io.mxbridge.serve.internal;
 
+import io.mxbridge.internal.memory.Prefetch;
+import io.mxbridge.internal.memory.Scratch;
 import static io.mxbridge.internal.export.RowIndex.NO_ROW;
 
 import io.mxbridge.internal.export.RowCodec;
@@ -56,20 +58,49 @@ record RowSet(
      * miss do nothing else, and have no branch that waits for a read, so the misses of many keys overlap.
      */
     void locate(long[] wanted, int from, int count, Located block) {
+        int found = candidates(wanted, from, count, block);
+        long keyList = Scratch.address();
+        long scalingList = keyList + (long) found * Long.BYTES;
+        long rowList = scalingList + (long) found * Long.BYTES;
+        int rowBytes = codec.rowBytes();
+        int scalingBytes = codec.scalingBytes();
+        for (int at = 0; at < found; at++) {
+            long row = block.numbers[at];
+            long offset = (long) at * Long.BYTES;
+            Memory.putLong(keyList + offset, region.address(keys + row * Long.BYTES));
+            Memory.putLong(scalingList + offset, region.address(scalings + row * scalingBytes));
+            Memory.putLong(rowList + offset, region.address(weights + Math.min(row, live - 1) * rowBytes));
+        }
+        Prefetch.lines(keyList, scalingBytes == 0 ? found : 2 * found, 0);
+        Prefetch.rows(rowList, live == 0 ? 0 : found, 0, rowBytes);
+        for (int at = 0; at < found; at++) {
+            int i = block.places[at];
+            long offset = (long) at * Long.BYTES;
+            if (Memory.getLong(Memory.getLong(keyList + offset)) == wanted[from + i] && block.numbers[at] < live) {
+                block.rows[i] = Memory.getLong(rowList + offset);
+                block.scalings[i] = Memory.getLong(scalingList + offset);
+            } else {
+                locateAlone(wanted[from + i], block, i);
+            }
+        }
+    }
+
+    /** Lists in the block the rows that the index names for some keys, which may yet be other keys'. */
+    private int candidates(long[] wanted, int from, int count, Located block) {
         long[] hashes = block.hashes;
-        long[] addresses = block.addresses;
-        int[] numbers = block.numbers;
+        long homes = Scratch.address();
         for (int i = 0; i < count; i++) {
             hashes[i] = RowIndex.hash(wanted[from + i]);
-            addresses[i] = index.address(index.home(hashes[i]));
+            Memory.putLong(homes + (long) i * Long.BYTES, index.address(index.home(hashes[i])));
         }
-        block.touch(count, 0);
+        Prefetch.lines(homes, count, 0);
         int found = 0;
         int away = 0;
+        int[] numbers = block.numbers;
         int[] places = block.places;
         int[] displaced = block.displaced;
         for (int i = 0; i < count; i++) {
-            int row = index.rowAtHome(hashes[i], Memory.getInt(addresses[i]));
+            int row = index.rowAtHome(hashes[i], Memory.getInt(Memory.getLong(homes + (long) i * Long.BYTES)));
             numbers[found] = row;
             places[found] = displaced[away] = i;
             found += ~row >>> 31;
@@ -82,32 +113,14 @@ record RowSet(
             places[found] = i;
             found += ~row >>> 31;
         }
-        touch(block, found, keys, Long.BYTES, Integer.MAX_VALUE);
-        if (codec.scalingBytes() > 0) {
-            touch(block, found, scalings, codec.scalingBytes(), Integer.MAX_VALUE);
-        }
-        int rowBytes = codec.rowBytes();
-        touch(block, live == 0 ? 0 : found, weights, rowBytes, live - 1);
-        for (int at = 0; at < found; at++) {
-            int i = places[at];
-            int row = key(numbers[at]) == wanted[from + i] ? numbers[at] : find(wanted[from + i]);
-            if (row != NO_ROW) {
-                block.rows[i] = row < live ? region.address(weights + (long) row * rowBytes) : Located.ABSENT;
-                block.scalings[i] = scalingAt(row);
-            }
-        }
+        return found;
     }
 
-    /** Reads every cache line of one tensor's part of each row that was found, where no row is above {@code last}. */
-    private void touch(Located block, int count, long tensor, int bytes, int last) {
-        for (int i = 0; i < count; i++) {
-            block.addresses[i] = region.address(tensor + (long) Math.min(last, block.numbers[i]) * bytes);
-        }
-        for (int line = 0; line < bytes; line += Memory.LINE) {
-            block.touch(count, line);
-        }
-        if (Integer.bitCount(bytes) != 1) { // such rows start anywhere in a line
-            block.touch(count, bytes - 1);
+    private void locateAlone(long key, Located block, int place) {
+        int row = find(key);
+        if (row != NO_ROW) {
+            block.rows[place] = row < live ? rowAt(row) : Located.ABSENT;
+            block.scalings[place] = scalingAt(row);
         }
     }
 }
