@@ -3,7 +3,6 @@ package io.mxbridge.internal.kernel;
 import static io.mxbridge.internal.memory.Memory.getFloat;
 
 import java.util.Arrays;
-import java.util.function.Supplier;
 
 /**
  * Rough dot products, by which a search rules rows out. Unlike every other kernel it may add in any order and fuse
@@ -13,14 +12,12 @@ public class Screen {
     /** The rows that {@link #tile} takes at once. */
     public static final int TILE_ROWS = 6;
 
-    static final Screen SCALAR = new Screen();
-
-    private static final Supplier<?> CHOOSER = findChooser();
+    private static final Screen SCALAR = new Screen();
 
     protected Screen() {}
 
     public static Screen fastest() {
-        return (Screen) CHOOSER.get();
+        return Fastest.formOf(SCALAR);
     }
 
     /** The queries that {@link #tile} takes at once. */
@@ -67,16 +64,5 @@ public class Screen {
 
     private static float product(long left, long right, long at) {
         return getFloat(left + at) * getFloat(right + at);
-    }
-
-    /** The SIMD form comes with mxbridge-core, which a service may well not have. */
-    private static Supplier<?> findChooser() {
-        try {
-            return (Supplier<?>) Class.forName(Screen.class.getPackageName() + ".ScreenChooser")
-                    .getDeclaredConstructor()
-                    .newInstance();
-        } catch (ReflectiveOperationException e) {
-            return () -> SCALAR;
-        }
     }
 }

@@ -1,13 +1,13 @@
 package io.mxbridge.serve.internal;
 
-import io.mxbridge.internal.memory.Prefetch;
-import io.mxbridge.internal.memory.Scratch;
 import static io.mxbridge.internal.export.RowIndex.NO_ROW;
 
 import io.mxbridge.internal.export.RowCodec;
 import io.mxbridge.internal.export.RowIndex;
 import io.mxbridge.internal.memory.Memory;
+import io.mxbridge.internal.memory.Prefetch;
 import io.mxbridge.internal.memory.Region;
+import io.mxbridge.internal.memory.Scratch;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
 

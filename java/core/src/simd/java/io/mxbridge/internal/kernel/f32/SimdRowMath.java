@@ -15,10 +15,9 @@ import jdk.incubator.vector.VectorSpecies;
 
 /** {@link RowMath} a vector at a time. */
 public final class SimdRowMath extends RowMath {
-    private static final VectorSpecies<Integer> INTS = VectorSpecies.of(int.class, VectorAccess.SHAPE);
+    static final VectorSpecies<Integer> INTS = VectorSpecies.of(int.class, VectorAccess.SHAPE);
     /** On x86 before AVX2, HotSpot lacks some of the intrinsics for integers. */
-    private static final boolean SLOW_INTS =
-            BYTES < 32 && System.getProperty("os.arch").matches("amd64|x86_64");
+    static final boolean SLOW_INTS = BYTES < 32 && System.getProperty("os.arch").matches("amd64|x86_64");
 
     public SimdRowMath() {
         if (BYTES < 16) {

@@ -5,7 +5,7 @@ import static jdk.incubator.vector.FloatVector.broadcast;
 import static jdk.incubator.vector.FloatVector.fromArray;
 
 import io.mxbridge.internal.kernel.Screen;
-import io.mxbridge.internal.kernel.ScreenChooser;
+import io.mxbridge.internal.kernel.SimdChooser;
 import jdk.incubator.vector.FloatVector;
 import jdk.incubator.vector.VectorOperators;
 import jdk.incubator.vector.VectorSpecies;
@@ -18,7 +18,7 @@ import jdk.incubator.vector.VectorSpecies;
 public final class SimdScreen extends Screen {
     private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
     private static final int LANES = SPECIES.length();
-    private static final boolean FMA = ScreenChooser.hasFma();
+    private static final boolean FMA = SimdChooser.hasFma();
 
     @Override
     public int tileQueries() {
