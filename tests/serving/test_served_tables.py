@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import mxbridge as mx
 from export_cases import decoded, random_table, table_of
+from mxbridge._jvm import java_class
 
 
 @pytest.fixture(params=[("fp32", 17), ("fp16", 17), ("int8", 3), ("int8", 17), ("int8", 64)], ids=str)
@@ -44,8 +45,23 @@ def test_bags_pool_as_the_table_does_on_any_number_of_threads(pair, threads):
             assert_allclose(got, expected, rtol=0, atol=2e-4 if served.table().precision == "int8" else 0)
 
 
-def test_the_largest_sum_of_codes_does_not_overflow(tmp_path):
-    row = np.resize([1, -1, -1, 1, 1], 9)
+@pytest.mark.parametrize("dim", [1, 8, 15, 16, 31, 32, 33, 41, 64, 73, 128, 150])
+def test_int8_bags_have_the_same_bits_on_both_kernels(tmp_path, dim):
+    table, random = random_table(700, dim), np.random.default_rng(dim)
+    mx.export(table, tmp_path / "export", precision="int8")
+    bags, weights = some_keys(table, (200, 45), random), random.normal(size=200 * 45)
+    kernels, pooled = java_class("io.mxbridge.internal.kernel.Kernels"), {}
+    with mx.open_export(tmp_path / "export") as served:
+        for simd in (False, True):
+            kernels.allowSimd(simd)
+            pooled[kernels.isSimd()] = served.lookup_pooled(bags, weights=weights)
+    assert pooled[True].tobytes() == pooled[False].tobytes()
+    rows = table_of(*decoded(tmp_path / "export")).lookup(bags, is_train=False)
+    assert_allclose(pooled[True], np.einsum("bk,bkd->bd", weights.reshape(bags.shape), rows), rtol=0, atol=2e-4)
+
+
+def test_the_largest_sum_of_codes_does_not_overflow(tmp_path, kernel):
+    row = np.resize([1, -1, -1, 1, 1], 73)
     mx.export(table_of([5], [row]), tmp_path / "export", precision="int8")
     with mx.open_export(tmp_path / "export") as served:
         for size in range(1, 70):

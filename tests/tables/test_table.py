@@ -24,6 +24,15 @@ def single(module, weight, **settings):
     return table
 
 
+def test_a_sum_of_negative_zeros_keeps_its_sign(kernel):
+    table = mx.create_table(19, optimizer("gradient_descent", 1))
+    zeros = np.full((3, 19), -0.0, np.float32)
+    table.assign([7, 8], zeros[:2])
+    table.apply_gradients([7, 8, 7], zeros)
+    expected = zeros[:2] - [zeros[0] + zeros[2], zeros[1]]
+    assert table.lookup([7, 8]).tobytes() == expected.tobytes()
+
+
 def test_repeated_ids_are_summed_before_the_update():
     table = single("adagrad", 0.0)
     table.apply_gradients([7, 7], [[1], [2]])
