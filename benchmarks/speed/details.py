@@ -42,8 +42,11 @@ def one_key_microseconds() -> dict[str, float]:
 
 
 def heap_bytes_per_step() -> dict[str, dict[int, int]]:
-    """What a step by address and a pooled step allocate on the Java heap once compiled, by batch size."""
-    mx.start_jvm(threads=1)
+    """What a step by address and a pooled step allocate on the Java heap once compiled, by batch size.
+
+    The compiler gets no profile of types, as in a busy JVM. A kernel that needs one puts its vectors on the heap.
+    """
+    mx.start_jvm("-XX:-UseTypeProfile", threads=1)
     threads = jpype.JClass("java.lang.management.ManagementFactory").getThreadMXBean()
     counter = jpype.JObject(threads, "com.sun.management.ThreadMXBean").getCurrentThreadAllocatedBytes
 

@@ -28,10 +28,17 @@ public final class Lanes {
         return bytes & -BYTES;
     }
 
+    /**
+     * Tells the compiler a vector's class, which it does not know of one that a loop carries or a factory returns. It
+     * would go by a profile, and a busy JVM may have none: the vector then lives on the heap for as long as the JVM does.
+     */
+    public static FloatVector exact(FloatVector vector) {
+        return EXACT_TYPE.cast(vector);
+    }
+
     public static FloatVector load(long address) {
         try {
-            // The handle may be inlined late. Until then only this cast tells the compiler which methods come next.
-            return EXACT_TYPE.cast((FloatVector) LOAD.invokeExact(address));
+            return exact((FloatVector) LOAD.invokeExact(address));
         } catch (Throwable e) {
             throw unchecked(e);
         }
@@ -39,7 +46,7 @@ public final class Lanes {
 
     public static void store(long address, FloatVector values) {
         try {
-            STORE.invokeExact(address, values);
+            STORE.invokeExact(address, exact(values));
         } catch (Throwable e) {
             throw unchecked(e);
         }
@@ -50,7 +57,7 @@ public final class Lanes {
      * kernel then settles.
      */
     static boolean allFinite(FloatVector sum) {
-        return sum.abs().compare(VectorOperators.LE, Float.MAX_VALUE).allTrue();
+        return exact(sum).abs().compare(VectorOperators.LE, Float.MAX_VALUE).allTrue();
     }
 
     private static Error unchecked(Throwable thrown) {

@@ -2,6 +2,7 @@ package io.mxbridge.internal.kernel.f32;
 
 import static io.mxbridge.internal.kernel.f32.Lanes.BYTES;
 import static io.mxbridge.internal.kernel.f32.SimdRowMath.INTS;
+import static io.mxbridge.internal.kernel.f32.SimdRowMath.exactInts;
 import static jdk.incubator.vector.VectorOperators.LSHR;
 
 import io.mxbridge.internal.kernel.CodeMath;
@@ -34,16 +35,16 @@ public final class SimdCodeMath extends CodeMath {
         IntVector third = first;
         IntVector fourth = first;
         for (long term = terms; term != end; term += TERM_BYTES) {
-            IntVector codes = Lanes.load(Memory.getLong(term) + at).reinterpretAsInts();
+            IntVector codes = exactInts(Lanes.load(Memory.getLong(term) + at).reinterpretAsInts());
             IntVector times = IntVector.broadcast(INTS, (int) Memory.getLong(term + Long.BYTES));
-            first = first.add(codes.and(0xFF).mul(times));
-            second = second.add(codes.lanewise(LSHR, 8).and(0xFF).mul(times));
-            third = third.add(codes.lanewise(LSHR, 16).and(0xFF).mul(times));
-            fourth = fourth.add(codes.lanewise(LSHR, 24).mul(times));
+            first = exactInts(first).add(codes.and(0xFF).mul(times));
+            second = exactInts(second).add(codes.lanewise(LSHR, 8).and(0xFF).mul(times));
+            third = exactInts(third).add(codes.lanewise(LSHR, 16).and(0xFF).mul(times));
+            fourth = exactInts(fourth).add(codes.lanewise(LSHR, 24).mul(times));
         }
-        first.intoArray(columns, 0);
-        second.intoArray(columns, LANES);
-        third.intoArray(columns, 2 * LANES);
-        fourth.intoArray(columns, 3 * LANES);
+        exactInts(first).intoArray(columns, 0);
+        exactInts(second).intoArray(columns, LANES);
+        exactInts(third).intoArray(columns, 2 * LANES);
+        exactInts(fourth).intoArray(columns, 3 * LANES);
     }
 }

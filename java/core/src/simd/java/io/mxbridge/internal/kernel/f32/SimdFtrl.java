@@ -1,6 +1,7 @@
 package io.mxbridge.internal.kernel.f32;
 
 import static io.mxbridge.internal.kernel.f32.Lanes.allFinite;
+import static io.mxbridge.internal.kernel.f32.Lanes.exact;
 import static io.mxbridge.internal.kernel.f32.Lanes.load;
 
 import io.mxbridge.internal.kernel.Rule.FtrlRule;
@@ -25,12 +26,12 @@ public final class SimdFtrl extends ScalarFtrl {
             FloatVector scale = n.sqrt();
             FloatVector sigma = scale.sub(before.sqrt()).mul(inverseRate);
             FloatVector z = load(linear + at).add(g.add(w.mul(twiceShrinkage)).sub(sigma.mul(w)));
-            FloatVector threshold = FloatVector.broadcast(Lanes.SPECIES, l1);
+            FloatVector threshold = exact(FloatVector.broadcast(Lanes.SPECIES, l1));
             FloatVector solved = threshold
                     .blend(-l1, z.lt(0))
                     .sub(z)
                     .div(scale.mul(inverseRate).add(twiceL2));
-            FloatVector next = FloatVector.zero(Lanes.SPECIES).blend(solved, threshold.lt(z.abs()));
+            FloatVector next = exact(FloatVector.zero(Lanes.SPECIES)).blend(solved, threshold.lt(z.abs()));
             if (inPlace) {
                 if (checked && !allFinite(next.add(n).add(z))) {
                     break;

@@ -1,6 +1,7 @@
 package io.mxbridge.internal.kernel.f32;
 
 import static io.mxbridge.internal.kernel.f32.Lanes.BYTES;
+import static io.mxbridge.internal.kernel.f32.Lanes.exact;
 import static io.mxbridge.internal.kernel.f32.Lanes.load;
 import static io.mxbridge.internal.kernel.f32.Lanes.store;
 import static io.mxbridge.internal.kernel.f32.Lanes.whole;
@@ -18,6 +19,9 @@ public final class SimdRowMath extends RowMath {
     static final VectorSpecies<Integer> INTS = VectorSpecies.of(int.class, VectorAccess.SHAPE);
     /** On x86 before AVX2, HotSpot lacks some of the intrinsics for integers. */
     static final boolean SLOW_INTS = BYTES < 32 && System.getProperty("os.arch").matches("amd64|x86_64");
+
+    private static final Class<? extends IntVector> EXACT_INTS =
+            INTS.vectorType().asSubclass(IntVector.class);
 
     public SimdRowMath() {
         if (BYTES < 16) {
@@ -57,14 +61,24 @@ public final class SimdRowMath extends RowMath {
             for (int i = 0; i < count; i++) {
                 long row = Memory.getLong(list + (long) i * Long.BYTES) + at;
                 float scale = Memory.getFloat(scales + (long) i * Float.BYTES);
-                low = low.add(load(row).mul(scale));
-                high = high.add(load(row + BYTES).mul(scale));
+                low = exact(low).add(load(row).mul(scale));
+                high = exact(high).add(load(row + BYTES).mul(scale));
             }
             store(to + at, low);
             store(to + at + BYTES, high);
         }
+        // In a method of its own this may get no profile, and JDK 25 then inlines none of its calls.
+        if (bytes - at >= BYTES) {
+            FloatVector sum = load(left + at);
+            for (int i = 0; i < count; i++) {
+                long row = Memory.getLong(list + (long) i * Long.BYTES) + at;
+                sum = exact(sum).add(load(row).mul(Memory.getFloat(scales + (long) i * Float.BYTES)));
+            }
+            store(to + at, sum);
+            at += BYTES;
+        }
         if (at != bytes) {
-            addRest(at, left, scales, list, count, to, bytes);
+            addRowsFrom(at, left, scales, list, count, to, bytes);
         }
     }
 
@@ -76,22 +90,14 @@ public final class SimdRowMath extends RowMath {
         IntVector largest = IntVector.zero(INTS);
         long at = 0;
         for (long end = whole(bytes); at != end; at += BYTES) {
-            largest = largest.max(load(values + at).abs().reinterpretAsInts());
+            largest = exactInts(largest).max(load(values + at).abs().reinterpretAsInts());
         }
-        float head = Float.intBitsToFloat(largest.reduceLanes(VectorOperators.MAX));
+        float head = Float.intBitsToFloat(exactInts(largest).reduceLanes(VectorOperators.MAX));
         return Math.max(head, super.largestMagnitude(values + at, bytes - at));
     }
 
-    /** Under two vectors are left, from {@code at} on. */
-    private static void addRest(long at, long left, long scales, long list, int count, long to, long bytes) {
-        if (bytes - at >= BYTES) {
-            FloatVector sum = load(left + at);
-            for (int i = 0; i < count; i++) {
-                long row = Memory.getLong(list + (long) i * Long.BYTES) + at;
-                sum = sum.add(load(row).mul(Memory.getFloat(scales + (long) i * Float.BYTES)));
-            }
-            store(to + at, sum);
-        }
-        addRowsFrom(whole(bytes), left, scales, list, count, to, bytes);
+    /** As {@link Lanes#exact}. */
+    static IntVector exactInts(IntVector vector) {
+        return EXACT_INTS.cast(vector);
     }
 }

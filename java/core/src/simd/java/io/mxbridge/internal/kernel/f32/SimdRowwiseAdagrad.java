@@ -1,5 +1,6 @@
 package io.mxbridge.internal.kernel.f32;
 
+import static io.mxbridge.internal.kernel.f32.Lanes.exact;
 import static io.mxbridge.internal.kernel.f32.Lanes.load;
 
 import io.mxbridge.internal.kernel.Rule.RowwiseAdagradRule;
@@ -39,8 +40,9 @@ public final class SimdRowwiseAdagrad extends ScalarRowwiseAdagrad {
         FloatVector p = FloatVector.zero(Lanes.SPECIES);
         for (long at = values, end = values + bytes; at != end; at += GROUP_BYTES) {
             FloatVector g = load(at);
-            p = p.add(g.mul(g));
+            p = exact(p).add(g.mul(g));
         }
+        p = exact(p);
         return total(p.lane(0) + p.lane(4), p.lane(1) + p.lane(5), p.lane(2) + p.lane(6), p.lane(3) + p.lane(7));
     }
 
@@ -50,10 +52,10 @@ public final class SimdRowwiseAdagrad extends ScalarRowwiseAdagrad {
         for (long at = values, end = values + bytes; at != end; at += GROUP_BYTES) {
             FloatVector first = load(at);
             FloatVector second = load(at + Lanes.BYTES);
-            low = low.add(first.mul(first));
-            high = high.add(second.mul(second));
+            low = exact(low).add(first.mul(first));
+            high = exact(high).add(second.mul(second));
         }
-        FloatVector pairs = low.add(high);
+        FloatVector pairs = exact(low).add(high);
         return total(pairs.lane(0), pairs.lane(1), pairs.lane(2), pairs.lane(3));
     }
 }

@@ -2,7 +2,6 @@ package io.mxbridge.internal.kernel.f32;
 
 import static io.mxbridge.internal.memory.Memory.getFloat;
 import static jdk.incubator.vector.FloatVector.broadcast;
-import static jdk.incubator.vector.FloatVector.fromArray;
 
 import io.mxbridge.internal.kernel.Screen;
 import io.mxbridge.internal.kernel.SimdChooser;
@@ -17,6 +16,8 @@ import jdk.incubator.vector.VectorSpecies;
  */
 public final class SimdScreen extends Screen {
     private static final VectorSpecies<Float> SPECIES = FloatVector.SPECIES_PREFERRED;
+    private static final Class<? extends FloatVector> EXACT_TYPE =
+            SPECIES.vectorType().asSubclass(FloatVector.class);
     private static final int LANES = SPECIES.length();
     private static final boolean FMA = SimdChooser.hasFma();
 
@@ -30,9 +31,9 @@ public final class SimdScreen extends Screen {
         FloatVector sum = FloatVector.zero(Lanes.SPECIES);
         long at = 0;
         for (long end = Lanes.whole(bytes); at != end; at += Lanes.BYTES) {
-            sum = sum.add(Lanes.load(left + at).mul(Lanes.load(right + at)));
+            sum = Lanes.exact(sum).add(Lanes.load(left + at).mul(Lanes.load(right + at)));
         }
-        float whole = sum.reduceLanes(VectorOperators.ADD);
+        float whole = Lanes.exact(sum).reduceLanes(VectorOperators.ADD);
         return at == bytes ? whole : whole + super.dot(left + at, right + at, bytes - at);
     }
 
@@ -53,8 +54,8 @@ public final class SimdScreen extends Screen {
         FloatVector high0 = zero, high1 = zero, high2 = zero, high3 = zero, high4 = zero, high5 = zero;
         long at = 0;
         for (int column = 0; column < panel.length; column += 2 * LANES, at += Float.BYTES) {
-            FloatVector low = fromArray(SPECIES, panel, column);
-            FloatVector high = fromArray(SPECIES, panel, column + LANES);
+            FloatVector low = load(panel, column);
+            FloatVector high = load(panel, column + LANES);
             FloatVector weight0 = broadcast(SPECIES, getFloat(row0 + at));
             low0 = low.fma(weight0, low0);
             high0 = high.fma(weight0, high0);
@@ -74,18 +75,18 @@ public final class SimdScreen extends Screen {
             low5 = low.fma(weight5, low5);
             high5 = high.fma(weight5, high5);
         }
-        low0.intoArray(out, 0);
-        high0.intoArray(out, LANES);
-        low1.intoArray(out, 2 * LANES);
-        high1.intoArray(out, 3 * LANES);
-        low2.intoArray(out, 4 * LANES);
-        high2.intoArray(out, 5 * LANES);
-        low3.intoArray(out, 6 * LANES);
-        high3.intoArray(out, 7 * LANES);
-        low4.intoArray(out, 8 * LANES);
-        high4.intoArray(out, 9 * LANES);
-        low5.intoArray(out, 10 * LANES);
-        high5.intoArray(out, 11 * LANES);
+        exact(low0).intoArray(out, 0);
+        exact(high0).intoArray(out, LANES);
+        exact(low1).intoArray(out, 2 * LANES);
+        exact(high1).intoArray(out, 3 * LANES);
+        exact(low2).intoArray(out, 4 * LANES);
+        exact(high2).intoArray(out, 5 * LANES);
+        exact(low3).intoArray(out, 6 * LANES);
+        exact(high3).intoArray(out, 7 * LANES);
+        exact(low4).intoArray(out, 8 * LANES);
+        exact(high4).intoArray(out, 9 * LANES);
+        exact(low5).intoArray(out, 10 * LANES);
+        exact(high5).intoArray(out, 11 * LANES);
     }
 
     @Override
@@ -93,11 +94,19 @@ public final class SimdScreen extends Screen {
         if (!FMA) {
             return super.anyReaches(products, row, slack, unit, bars);
         }
-        FloatVector low = fromArray(SPECIES, products, 2 * row * LANES).add(slack);
-        FloatVector high = fromArray(SPECIES, products, (2 * row + 1) * LANES).add(slack);
-        return low.compare(VectorOperators.GE, fromArray(SPECIES, bars, 0).mul(unit))
-                .or(high.compare(
-                        VectorOperators.GE, fromArray(SPECIES, bars, LANES).mul(unit)))
+        FloatVector low = load(products, 2 * row * LANES).add(slack);
+        FloatVector high = load(products, (2 * row + 1) * LANES).add(slack);
+        return low.compare(VectorOperators.GE, load(bars, 0).mul(unit))
+                .or(high.compare(VectorOperators.GE, load(bars, LANES).mul(unit)))
                 .anyTrue();
+    }
+
+    private static FloatVector load(float[] values, int at) {
+        return exact(FloatVector.fromArray(SPECIES, values, at));
+    }
+
+    /** As {@link Lanes#exact}, for these vectors, which may be wider. */
+    private static FloatVector exact(FloatVector vector) {
+        return EXACT_TYPE.cast(vector);
     }
 }
