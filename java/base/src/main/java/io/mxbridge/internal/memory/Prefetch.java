@@ -23,8 +23,8 @@ public final class Prefetch {
     }
 
     /**
-     * Reads every cache line of the {@code bytes} that lie at {@code offset} from each of a list of {@code count} addresses. Few rows under 16 bytes
-     * reach a second line, so those get one read.
+     * Reads every cache line of the {@code bytes} that lie at {@code offset} from each of a list of {@code count}
+     * addresses. Few rows under 16 bytes reach a second line, so those get one read.
      */
     public static void rows(long list, int count, long offset, long bytes) {
         boolean aligned = bytes < LINE / 4 || alignment(list, count, offset | bytes) >= Math.min(bytes, LINE);

@@ -39,6 +39,11 @@ public record Feature(
         return combiner != null;
     }
 
+    /** How many of its rows have about so many keys between them, and at least one. */
+    public long rowsWith(long keyCount) {
+        return Math.max(1, keyCount * rows / Math.max(1, size));
+    }
+
     IllegalArgumentException refusal(String reason) {
         return new IllegalArgumentException(name.isEmpty() ? reason : "feature '" + name + "': " + reason);
     }

@@ -35,11 +35,9 @@ public final class FeatureReader {
     private static void pool(TableBatch batch, Span span, long bytes, FeatureRows out) {
         RowMath math = Kernels.rowMath(bytes / Float.BYTES);
         KeyBatch keys = batch.keys;
-        long bags = span.feature().rows();
-        long grain =
-                Math.max(1, RowStore.GRAIN * bags / Math.max(1, span.feature().size()));
+        long grain = span.feature().rowsWith(RowStore.GRAIN);
         int atOnce = Prefetch.rowsAtOnce(bytes);
-        Parallel.forEach(bags, grain, (from, to) -> {
+        Parallel.forEach(span.feature().rows(), grain, (from, to) -> {
             long rows = Scratch.address();
             int last = batch.bagStart(span, to);
             int position = batch.bagStart(span, from);

@@ -22,6 +22,7 @@ public final class Gradients {
 
     private static final int ONE = Float.floatToRawIntBits(1);
     private static final long SCAN_BYTES = 64 << 10;
+    private static final long LISTED_AT_ONCE = 2048;
 
     /** Gradients up to this size stay in a core's own cache. */
     private static final long CACHED_BYTES = 512 << 10;
@@ -52,7 +53,10 @@ public final class Gradients {
             Prefetch.range(batch.gradients.address(), (long) batch.size() * Long.BYTES);
             Prefetch.range(batch.gradientScales.address(), (long) batch.size() * Float.BYTES);
         }
-        features.spans.forEach(span -> list(span, rows[span.number()]));
+        for (Span span : features.spans) {
+            long grain = span.feature().rowsWith(LISTED_AT_ONCE);
+            Parallel.forEach(span.feature().rows(), grain, (from, to) -> list(span, (int) from, (int) to));
+        }
     }
 
     /** The largest magnitude in some float32 values, or NaN if any is NaN. */
@@ -138,15 +142,15 @@ public final class Gradients {
         return list;
     }
 
-    private void list(Span span, FeatureRows own) {
-        int first = span.firstPosition();
+    private void list(Span span, int from, int to) {
+        FeatureRows own = rows[span.number()];
         if (!span.feature().isPooled()) {
-            for (int row = 0, end = (int) span.feature().rows(); row < end; row++) {
-                list(first + row, own.at(row), 1);
+            for (int row = from; row < to; row++) {
+                list(span.firstPosition() + row, own.at(row), 1);
             }
             return;
         }
-        for (int bag = 0, position = first; bag < span.feature().rows(); bag++) {
+        for (int bag = from, position = features.bagStart(span, from); bag < to; bag++) {
             for (int end = features.bagStart(span, bag + 1); position < end; position++) {
                 list(position, own.at(bag), batch.scales.get(position));
             }
