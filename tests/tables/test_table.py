@@ -208,6 +208,18 @@ def test_a_poisoned_gradient_names_its_key_and_changes_nothing(module, poison, k
     assert contents(table) == before
 
 
+def test_a_negative_nan_is_refused_before_anything_is_compiled(run_python):
+    run_python("""
+        import numpy as np, pytest, mxbridge as mx
+        table = mx.create_table(16, mx.optimizers.adagrad.create_hash_optimizer())
+        grads = np.zeros((2, 16), np.float32)
+        grads[1, 3] = np.copysign(np.nan, -1)
+        with pytest.raises(ValueError, match="key 2 has NaN: nothing was applied"):
+            table.apply_gradients([1, 2], grads)
+        assert (len(table), table.step, mx.info()["kernel"]) == (0, 0, "simd")
+    """)
+
+
 def test_it_is_the_sum_that_is_limited(table):
     table.apply_gradients([1, 1, 2], [[2e15, 0], [-2e15, 0], [9e14, 0]])
     assert table.step == 2

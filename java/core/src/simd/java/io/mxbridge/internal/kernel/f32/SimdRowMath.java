@@ -90,7 +90,9 @@ public final class SimdRowMath extends RowMath {
         IntVector largest = IntVector.zero(INTS);
         long at = 0;
         for (long end = whole(bytes); at != end; at += BYTES) {
-            largest = exactInts(largest).max(load(values + at).abs().reinterpretAsInts());
+            // Until it is compiled, JDK 17's abs leaves a NaN its sign.
+            IntVector bits = exactInts(load(values + at).reinterpretAsInts());
+            largest = exactInts(largest).max(bits.and(Integer.MAX_VALUE));
         }
         float head = Float.intBitsToFloat(exactInts(largest).reduceLanes(VectorOperators.MAX));
         return Math.max(head, super.largestMagnitude(values + at, bytes - at));
