@@ -93,7 +93,8 @@ class Rows:
                 rows = Encoded.counted(cells, [cells[:, bags].sum(axis=1)], [entries])
             kept = [block.array(at) for at in range(len(columns), len(block.columns))]
             if self.label and (dropped := self._dropped(block, rows)).any():
-                rows, kept = rows.take(np.flatnonzero(~dropped)), [column.filter(~dropped) for column in kept]
+                labelled = np.flatnonzero(~dropped)
+                rows, kept = rows.take(labelled), [column.take(labelled) for column in kept]
             if len(rows):
                 yield Chunk(rows, block.progress, origin=block.origin, kept=kept)
 
