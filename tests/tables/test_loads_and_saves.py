@@ -3,6 +3,7 @@
 import contextlib
 import gc
 import signal
+import sys
 
 import numpy as np
 import pandas as pd
@@ -20,23 +21,21 @@ KEYS = np.arange(30_000)
 
 @contextlib.contextmanager
 def signalled_within(java_method, handler=signal.default_int_handler):
-    """Runs a signal handler once, at a moment when this thread is inside a Java method."""
-    thread = java_class("java.lang.Thread").currentThread()
+    """Runs a signal handler once, when this thread first enters a Python function from inside a Java method."""
+    frames = java_class("java.lang.Thread").currentThread().getStackTrace
 
-    def on_alarm(*arguments):
-        if any(f"{frame.getClassName()}.{frame.getMethodName()}".endswith(java_method) for frame in frames()):
-            handler(*arguments)
-        else:
-            signal.setitimer(signal.ITIMER_REAL, 0.0002)
+    def on_event(_frame, event, _argument):
+        names = (f"{frame.getClassName()}.{frame.getMethodName()}" for frame in (frames() if event == "call" else ()))
+        if any(name.endswith(java_method) for name in names):
+            sys.setprofile(None)
+            signal.raise_signal(signal.SIGALRM)
 
-    frames = thread.getStackTrace
-    usual = signal.signal(signal.SIGALRM, on_alarm)
-    signal.setitimer(signal.ITIMER_REAL, 0.0002)
+    usual = signal.signal(signal.SIGALRM, handler)
+    sys.setprofile(on_event)
     try:
         yield
     finally:
-        signal.signal(signal.SIGALRM, signal.SIG_IGN)
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        sys.setprofile(None)
         signal.signal(signal.SIGALRM, usual)
 
 
