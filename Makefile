@@ -10,7 +10,7 @@ PEERS ?= build/peers
 COMMA := ,
 BIN := $(VENV)/bin
 RUN_GRADLE := $(BIN)/python gradle/run_gradle.py
-LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^]/s/ *"\(.*\)>=\([0-9.]*\)",.*/\1==\2/p' pyproject.toml)
+LOWER_BOUNDS = $(shell sed -n '/^dependencies/,/^examples/s/[^"]*"\([a-z0-9]*\)>=\([0-9.]*\).*/\1==\2/p' pyproject.toml)
 
 .PHONY: demo demo-torch test test-install test-long test-spark4 bench bench-tables bench-peers bench-spark bench-torch lint docs format surface jars dist publish clean
 .PHONY: bench-deltas bench-exports bench-scoring soak-files
