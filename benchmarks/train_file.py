@@ -104,6 +104,7 @@ def run_vowpal_wabbit(stem: Path, bits: int) -> Measured:
 
 
 def compare(folder: Path, rows: int, rounds: int, bits: list[int]) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
     large, small = folder / f"zipf-{rows}", folder / f"zipf-{rows // 10}"
     # In another process, since a child's peak memory starts at its parent's.
     with ProcessPoolExecutor(1) as worker:
