@@ -62,17 +62,15 @@ record RowSet(
         long keyList = Scratch.address();
         long scalingList = keyList + (long) found * Long.BYTES;
         long rowList = scalingList + (long) found * Long.BYTES;
-        int rowBytes = codec.rowBytes();
-        int scalingBytes = codec.scalingBytes();
         for (int at = 0; at < found; at++) {
-            long row = block.numbers[at];
+            int row = block.numbers[at];
             long offset = (long) at * Long.BYTES;
-            Memory.putLong(keyList + offset, region.address(keys + row * Long.BYTES));
-            Memory.putLong(scalingList + offset, region.address(scalings + row * scalingBytes));
-            Memory.putLong(rowList + offset, region.address(weights + Math.min(row, live - 1) * rowBytes));
+            Memory.putLong(keyList + offset, keyAt(row));
+            Memory.putLong(scalingList + offset, scalingAt(row));
+            Memory.putLong(rowList + offset, rowAt(Math.min(row, live - 1)));
         }
-        Prefetch.lines(keyList, scalingBytes == 0 ? found : 2 * found, 0);
-        Prefetch.rows(rowList, live == 0 ? 0 : found, 0, rowBytes);
+        Prefetch.lines(keyList, codec.scalingBytes() == 0 ? found : 2 * found, 0);
+        Prefetch.rows(rowList, live == 0 ? 0 : found, 0, codec.rowBytes());
         for (int at = 0; at < found; at++) {
             int i = block.places[at];
             long offset = (long) at * Long.BYTES;
